@@ -1,0 +1,1 @@
+//! Names, entries and the pack format.
