@@ -1,0 +1,378 @@
+//! An entry: what is known about a resource before any of its data is read.
+
+use std::{fmt, ops::Range, sync::Arc};
+
+use crate::{
+    FormatError, Kind,
+    codec::{Method, Shape},
+    hash::{self, ContentId},
+    name,
+    wire::{array, field_at, put_field},
+};
+
+/// How long a block stays in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Lifetime {
+    /// Read into memory, where it stays if the loader keeps it.
+    #[default]
+    Kept = 0,
+    /// Stored uncompressed and mapped where the source allows it.
+    Fixed = 1,
+    /// Only lent to the loader, and gone once it returns.
+    Discard = 2,
+    /// The first value of mutable state. Each name has its own copy.
+    Saved = 3,
+}
+
+/// A piece of a block that is checked and decoded on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chunk {
+    /// How many bytes it takes in the pack.
+    pub stored_len: usize,
+    /// How those bytes decode.
+    pub method: Method,
+    checksum: u32,
+}
+
+impl Chunk {
+    /// Describes `stored`, which `method` decodes.
+    pub fn new(method: Method, stored: &[u8]) -> Self {
+        Self { stored_len: stored.len(), method, checksum: hash::checksum(stored) as u32 }
+    }
+
+    /// Fails unless `stored` is what the chunk describes.
+    pub fn check(self, stored: &[u8]) -> Result<(), FormatError> {
+        if self == Self::new(self.method, stored) { Ok(()) } else { Err(FormatError::Damaged("a block")) }
+    }
+}
+
+/// Where a block's chunks start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    /// Which file: 0 is the pack itself.
+    pub segment: u16,
+    /// Bytes from the start of the segment's data.
+    pub offset: u64,
+}
+
+/// One block of an [`Entry`].
+#[derive(Clone, Copy, Debug)]
+pub struct BlockInfo<'a> {
+    /// Identifies the decoded bytes.
+    pub id: ContentId,
+    /// The decoded length.
+    pub len: u64,
+    /// How long it stays in memory.
+    pub lifetime: Lifetime,
+    /// What its filters were told about it.
+    pub shape: Shape,
+    /// Where it is stored.
+    pub place: Place,
+    chunks: &'a [[u8; CHUNK_LEN]],
+}
+
+impl<'a> BlockInfo<'a> {
+    /// The chunks, in the order in which they are stored. A block that is not in a pack has none.
+    pub fn chunks(&self) -> impl ExactSizeIterator<Item = Chunk> + Clone + use<'a> {
+        self.chunks.iter().map(|&[a, b, c, method, checksum @ ..]| Chunk {
+            stored_len: u32::from_le_bytes([a, b, c, 0]) as usize,
+            method: Method(method),
+            checksum: u32::from_le_bytes(checksum),
+        })
+    }
+
+    /// How many bytes it takes in the pack.
+    pub fn stored_len(&self) -> u64 {
+        self.chunks().map(|chunk| chunk.stored_len as u64).sum()
+    }
+
+    /// Whether the stored bytes are the decoded bytes.
+    pub fn is_raw(&self) -> bool {
+        self.chunks().all(|chunk| chunk.method == Method::RAW)
+    }
+
+    /// Whether the chunks cover the block exactly, each with a length that it can have.
+    pub(crate) fn is_tiled(&self) -> bool {
+        let step = self.shape.chunk_len() as u64;
+        let fits = |(index, chunk): (usize, Chunk)| {
+            let (stored, decoded) = (chunk.stored_len as u64, step.min(self.len - index as u64 * step));
+            if chunk.method == Method::RAW { stored == decoded } else { stored <= decoded }
+        };
+        self.chunks.len() as u64 == self.len.div_ceil(step) && self.chunks().enumerate().all(fits)
+    }
+
+    /// An owned copy.
+    pub fn to_draft(&self) -> BlockDraft {
+        let Self { id, len, lifetime, shape, place, .. } = *self;
+        BlockDraft { id, len, lifetime, shape, place, chunks: self.chunks().collect() }
+    }
+}
+
+/// The fields of a record, in order. Those up to `Blocks` are the content; the rest may differ
+/// between twins.
+#[derive(Clone, Copy)]
+enum Field {
+    Kind,
+    Header,
+    Needs,
+    Refers,
+    Blocks,
+    Name,
+    FileLen,
+    Places,
+    Chunks,
+}
+
+const FIELD_COUNT: usize = Field::Chunks as usize + 1;
+const BLOCK_LEN: usize = 25;
+const PLACE_LEN: usize = 19;
+const CHUNK_LEN: usize = 8;
+
+/// A resource's name, kind, edges and blocks: a cheap view of a record, used as it was read.
+#[derive(Clone)]
+pub struct Entry {
+    bytes: Arc<[u8]>,
+    start: u32,
+    fields: [[u32; 2]; FIELD_COUNT],
+    kind: Kind,
+}
+
+impl Entry {
+    /// Checks the record at `range` of `bytes`, so that no accessor can fail.
+    pub fn parse(bytes: Arc<[u8]>, range: Range<usize>) -> Result<Self, FormatError> {
+        Self::locate(bytes, range).filter(Self::is_sound).ok_or(FormatError::Damaged("an entry"))
+    }
+
+    fn locate(bytes: Arc<[u8]>, range: Range<usize>) -> Option<Self> {
+        u32::try_from(range.end).ok()?;
+        let within = bytes.get(..range.end)?;
+        let mut fields = [[0; 2]; FIELD_COUNT];
+        let mut at = range.start;
+        for bounds in &mut fields {
+            let field = field_at(within, at)?;
+            *bounds = [field.start as u32, field.end as u32];
+            at = field.end;
+        }
+        let [start, end] = fields[Field::Kind as usize];
+        let kind = Kind::from_bytes(&bytes[start as usize..end as usize])?;
+        Some(Self { bytes, start: range.start as u32, fields, kind })
+    }
+
+    fn is_sound(&self) -> bool {
+        let is_name = |text: &str| name::normalize(text).is_ok_and(|name| name == text);
+        let are_names = |field| str::from_utf8(self.field(field)).is_ok() && self.names(field).all(is_name);
+        let (blocks, odd) = self.field(Field::Blocks).as_chunks::<BLOCK_LEN>();
+        let places = self.field(Field::Places);
+        let chunk_count = |place: &[u8]| u64::from(u32::from_le_bytes(array(place, 15)));
+        odd.is_empty()
+            && blocks.iter().all(|block| block[24] <= Lifetime::Saved as u8)
+            && places.len() == blocks.len() * PLACE_LEN
+            && places.chunks(PLACE_LEN).map(chunk_count).sum::<u64>() * CHUNK_LEN as u64
+                == self.field(Field::Chunks).len() as u64
+            && self.field(Field::FileLen).len() == 2
+            && is_name(self.name())
+            && self.name().is_char_boundary(self.file_len())
+            && are_names(Field::Needs)
+            && are_names(Field::Refers)
+    }
+
+    fn field(&self, field: Field) -> &[u8] {
+        let [start, end] = self.fields[field as usize];
+        &self.bytes[start as usize..end as usize]
+    }
+
+    fn text(&self, field: Field) -> &str {
+        str::from_utf8(self.field(field)).unwrap_or_default()
+    }
+
+    fn names(&self, field: Field) -> impl Iterator<Item = &str> + Clone {
+        self.text(field).split_terminator('\0')
+    }
+
+    fn file_len(&self) -> usize {
+        u16::from_le_bytes(array(self.field(Field::FileLen), 0)).into()
+    }
+
+    /// The name, as the source spells it.
+    pub fn name(&self) -> &str {
+        self.text(Field::Name)
+    }
+
+    /// The file that it was cooked from: the name without any `#part`.
+    pub fn file(&self) -> &str {
+        &self.name()[..self.file_len()]
+    }
+
+    /// Whether it is a part of a file, and not a file that has a `#` in its name.
+    pub fn is_part(&self) -> bool {
+        self.file_len() < self.field(Field::Name).len()
+    }
+
+    /// What the header and blocks mean.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The few bytes that its cooker wants known before any block is read.
+    pub fn header(&self) -> &[u8] {
+        self.field(Field::Header)
+    }
+
+    /// The names that are ready before it is, and stay while it does.
+    pub fn needs(&self) -> impl Iterator<Item = &str> + Clone {
+        self.names(Field::Needs)
+    }
+
+    /// The names that ship with it, and load on request.
+    pub fn refers(&self) -> impl Iterator<Item = &str> + Clone {
+        self.names(Field::Refers)
+    }
+
+    /// Its blocks, in the order that the cooker gave.
+    pub fn blocks(&self) -> impl ExactSizeIterator<Item = BlockInfo<'_>> + Clone {
+        let mut rest = self.field(Field::Chunks).as_chunks().0;
+        let blocks = self.field(Field::Blocks).as_chunks::<BLOCK_LEN>().0;
+        let places = self.field(Field::Places).as_chunks::<PLACE_LEN>().0;
+        blocks.iter().zip(places).map(move |(block, place)| {
+            let chunks;
+            (chunks, rest) = rest.split_at(u32::from_le_bytes(array(place, 15)) as usize);
+            let lifetimes = [Lifetime::Kept, Lifetime::Fixed, Lifetime::Discard, Lifetime::Saved];
+            BlockInfo {
+                id: ContentId(array(block, 0)),
+                len: u64::from_le_bytes(array(block, 16)),
+                lifetime: lifetimes[usize::from(block[24])],
+                place: Place {
+                    offset: u64::from_le_bytes(array(place, 0)),
+                    segment: u16::from_le_bytes(array(place, 8)),
+                },
+                shape: Shape { element: place[10], row: u32::from_le_bytes(array(place, 11)) },
+                chunks,
+            }
+        })
+    }
+
+    /// The decoded length of all its blocks.
+    pub fn size(&self) -> u64 {
+        self.blocks().fold(0, |sum, block| sum.saturating_add(block.len))
+    }
+
+    /// Identifies all that a loader can see but the name: kind, header, edges and blocks.
+    pub fn content(&self) -> ContentId {
+        ContentId::of(&self.bytes[self.start as usize..self.fields[Field::Blocks as usize][1] as usize])
+    }
+
+    /// The record, as [`Entry::parse`] reads it.
+    pub fn record(&self) -> &[u8] {
+        &self.bytes[self.start as usize..self.fields[FIELD_COUNT - 1][1] as usize]
+    }
+
+    /// An owned copy that can be changed.
+    pub fn to_draft(&self) -> EntryDraft {
+        EntryDraft {
+            file: self.file().into(),
+            part: self.name()[self.file_len()..].into(),
+            kind: self.kind,
+            header: self.header().into(),
+            needs: self.needs().map(Into::into).collect(),
+            refers: self.refers().map(Into::into).collect(),
+            blocks: self.blocks().map(|block| block.to_draft()).collect(),
+        }
+    }
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_draft().fmt(f)
+    }
+}
+
+/// A block of an [`EntryDraft`]. The fields are those of [`BlockInfo`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs)]
+pub struct BlockDraft {
+    pub id: ContentId,
+    pub len: u64,
+    pub lifetime: Lifetime,
+    pub shape: Shape,
+    pub place: Place,
+    pub chunks: Vec<Chunk>,
+}
+
+impl BlockDraft {
+    /// Describes `bytes`, which are not stored anywhere yet.
+    pub fn of(bytes: &[u8], shape: Shape, lifetime: Lifetime) -> Self {
+        let id = ContentId::of_chunks(bytes.chunks(shape.chunk_len()).map(ContentId::of));
+        Self { id, len: bytes.len() as u64, lifetime, shape, ..Self::default() }
+    }
+
+    /// How many bytes it takes in the pack.
+    pub fn stored_len(&self) -> u64 {
+        self.chunks.iter().map(|chunk| chunk.stored_len as u64).sum()
+    }
+}
+
+/// An entry that is being put together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntryDraft {
+    /// See [`Entry::file`].
+    pub file: String,
+    /// The rest of the name: nothing, or `#` and a part's name.
+    pub part: String,
+    /// See [`Entry::kind`].
+    pub kind: Kind,
+    /// See [`Entry::header`].
+    pub header: Vec<u8>,
+    /// See [`Entry::needs`].
+    pub needs: Vec<String>,
+    /// See [`Entry::refers`].
+    pub refers: Vec<String>,
+    /// See [`Entry::blocks`].
+    pub blocks: Vec<BlockDraft>,
+}
+
+impl EntryDraft {
+    /// An entry for a whole file, with nothing in it yet.
+    pub fn new(file: impl Into<String>, kind: Kind) -> Self {
+        let (header, needs, refers, blocks) = Default::default();
+        Self { file: file.into(), part: String::new(), kind, header, needs, refers, blocks }
+    }
+
+    /// The whole name.
+    pub fn name(&self) -> String {
+        [&*self.file, &self.part].concat()
+    }
+
+    /// Makes the record. Fails if a name in it is not spelt as [`name::normalize`] spells it.
+    pub fn finish(&self) -> Result<Entry, FormatError> {
+        let (mut blocks, mut places, mut chunks) = (Vec::new(), Vec::new(), Vec::new());
+        for block in &self.blocks {
+            blocks.extend([&block.id.0[..], &block.len.to_le_bytes(), &[block.lifetime as u8]].concat());
+            places.reserve(PLACE_LEN);
+            places.extend(block.place.offset.to_le_bytes());
+            places.extend(block.place.segment.to_le_bytes());
+            places.push(block.shape.element);
+            places.extend(block.shape.row.to_le_bytes());
+            places.extend((block.chunks.len() as u32).to_le_bytes());
+            for chunk in &block.chunks {
+                chunks.extend((chunk.stored_len as u32 | u32::from(chunk.method.0) << 24).to_le_bytes());
+                chunks.extend(chunk.checksum.to_le_bytes());
+            }
+        }
+        let (needs, refers, name) = (self.needs.join("\0"), self.refers.join("\0"), self.name());
+        let fields: [&[u8]; FIELD_COUNT] = [
+            self.kind.as_str().as_bytes(),
+            &self.header,
+            needs.as_bytes(),
+            refers.as_bytes(),
+            &blocks,
+            name.as_bytes(),
+            &(self.file.len() as u16).to_le_bytes(),
+            &places,
+            &chunks,
+        ];
+        let mut record = Vec::with_capacity(fields.iter().map(|field| field.len() + 4).sum());
+        fields.iter().for_each(|field| put_field(&mut record, field));
+        let len = record.len();
+        Entry::parse(record.into(), 0..len)
+    }
+}

@@ -1,0 +1,79 @@
+//! Patterns that pick names.
+
+use crate::name::{self, NameError};
+
+/// Picks names from the root, in any letter case.
+///
+/// `*` and `?` stay inside one folder, `**` crosses any number, and `[a-c]` and `{png,jpg}` choose.
+/// A folder's name picks everything under it. Parts of files are picked only by a pattern with a `#`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Glob(String);
+
+impl Glob {
+    /// Reads a pattern, spelt as loosely as a name may be. The root picks everything.
+    pub fn new(pattern: &str) -> Result<Self, NameError> {
+        match name::normalize(pattern) {
+            Ok(pattern) => Ok(Self(name::fold(&pattern).into_owned())),
+            Err(NameError::Empty) => Ok(Self("**".into())),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Whether `text` has any character that is special in a pattern.
+    pub fn is_pattern(text: &str) -> bool {
+        text.contains(['*', '?', '[', '{'])
+    }
+
+    /// Whether the pattern picks the file called `name`.
+    pub fn matches(&self, name: &str) -> bool {
+        let name = name::fold(name);
+        // Read as plain text first, so that a real `icon[2].png` can be named.
+        name.strip_prefix(&self.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            || (!self.0.starts_with('!') && fast_glob::glob_match(&self.0, &*name))
+    }
+
+    /// Whether the pattern picks an entry, which may be a part of a file.
+    pub fn matches_entry(&self, name: &str, is_part: bool) -> bool {
+        (!is_part || self.0.contains('#')) && self.matches(name)
+    }
+
+    /// The pattern, in its one spelling.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn picks(pattern: &str, name: &str) -> bool {
+        Glob::new(pattern).unwrap().matches(name)
+    }
+
+    #[test]
+    fn one_star_stays_in_its_folder_and_two_cross_folders() {
+        assert!(picks("*.png", "a.png") && !picks("*.png", "units/a.png"));
+        assert!(picks("**/*.png", "a.png") && picks("**/*.png", "units/elves/a.png"));
+    }
+
+    #[test]
+    fn a_folder_picks_what_is_under_it() {
+        assert!(picks("units", "units/elves/a.png") && picks("units/", "units/a.png"));
+        assert!(picks("", "a.png") && !picks("units", "units2/a.png"));
+    }
+
+    #[test]
+    fn patterns_are_spelt_as_loosely_as_names() {
+        assert!(picks(".\\Units\\*.{PNG,jpg}", "units/Elf.png"));
+        assert!(picks("icon[2].png", "icon[2].png") && picks("icon[2].png", "icon2.png"));
+        assert!(picks("!old", "!old/a.png") && !picks("!old", "new/a.png"));
+    }
+
+    #[test]
+    fn parts_are_picked_only_by_a_pattern_that_asks_for_them() {
+        assert!(!Glob::new("**").unwrap().matches_entry("ship.glb#hull", true));
+        assert!(Glob::new("*.glb#*").unwrap().matches_entry("ship.glb#hull", true));
+        assert!(Glob::new("**").unwrap().matches_entry("C#4.wav", false));
+    }
+}
