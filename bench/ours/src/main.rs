@@ -1,0 +1,74 @@
+//! Sutler on a folder or a pack, through its public API and with its default settings.
+
+use anyhow::Result;
+use harness::{
+    Task, digest_bytes, digest_image, heap_bytes, payload, report_checksum, report_overhead,
+    report_reads, report_time,
+};
+use sutler::{Assets, Bytes, Cook, Handle, MemoryFiles, Ref, Resource, Texture};
+
+fn main() -> Result<()> {
+    let task = Task::from_args()?;
+    match task.job.as_str() {
+        "bytes" => load::<Bytes>(&task, |bytes| digest_bytes(bytes)),
+        "pixels" => load(&task, digest_texture),
+        "handles" => handles(&task),
+        "urgent" => urgent(&task),
+        "generate" => generate(&task),
+        _ => Err(task.unknown_job()),
+    }
+}
+
+fn digest_texture(texture: &Texture) -> u64 {
+    digest_image(texture.width(), texture.height(), texture.pixels())
+}
+
+fn request<T: Resource>(assets: &Assets, names: &[String]) -> Vec<Handle<T>> {
+    names.iter().map(|name| assets.load(name)).collect()
+}
+
+fn wait<T: Resource>(handles: &[Handle<T>]) -> Result<Vec<Ref<T>>> {
+    handles.iter().map(|handle| Ok(handle.wait()?)).collect()
+}
+
+fn load<T: Resource>(task: &Task, digest: fn(&T) -> u64) -> Result<()> {
+    let (values, _handles, _assets) = report_time(|| {
+        let assets = Assets::open(&task.path)?;
+        let handles = request::<T>(&assets, &task.names);
+        Ok((wait(&handles)?, handles, assets))
+    })?;
+    report_checksum(values.iter().map(|value| digest(value)));
+    Ok(())
+}
+
+fn handles(task: &Task) -> Result<()> {
+    let names = &task.names;
+    let before = heap_bytes();
+    let assets = Assets::open(&task.path)?;
+    let handles = request::<Bytes>(&assets, names);
+    report_checksum(wait(&handles)?.iter().map(|bytes| digest_bytes(bytes)));
+    report_overhead(heap_bytes() - before + assets.stats().held_bytes as usize, names, &handles);
+
+    let view = assets.view();
+    report_reads("get", names, |index| Some(view.get(&handles[index])?.len()))?;
+    report_reads("find", names, |index| Some(view.find::<Bytes>(&names[index])?.len()))
+}
+
+fn urgent(task: &Task) -> Result<()> {
+    let (backlog, urgent) = task.backlog_and_urgent()?;
+    let assets = Assets::open(&task.path)?;
+    let _queued = request::<Texture>(&assets, backlog);
+    let (texture, _handle) = report_time(|| {
+        let handle = assets.load::<Texture>(urgent);
+        Ok((handle.wait()?, handle))
+    })?;
+    report_checksum([digest_texture(&texture)]);
+    Ok(())
+}
+
+/// Writes a pack of generated files that never exist on disk.
+fn generate(task: &Task) -> Result<()> {
+    let files: MemoryFiles = task.names.iter().map(|name| (name.clone(), payload(name))).collect();
+    Cook::new(files).raw(true).no_cache().write(&task.path)?;
+    Ok(())
+}

@@ -1,0 +1,18 @@
+//! The list of suites. Each is one file that describes its figures and measures nothing itself.
+
+mod load;
+mod stream;
+
+use anyhow::Result;
+
+use super::figure::Figure;
+
+pub(super) struct Suite {
+    pub(super) name: &'static str,
+    pub(super) figures: fn() -> Result<Vec<Figure>>,
+}
+
+pub(super) const SUITES: [Suite; 2] = [
+    Suite { name: "load", figures: load::figures },
+    Suite { name: "stream", figures: stream::figures },
+];
