@@ -42,7 +42,11 @@ impl Chunk {
 
     /// Fails unless `stored` is what the chunk describes.
     pub fn check(self, stored: &[u8]) -> Result<(), FormatError> {
-        if self == Self::new(self.method, stored) { Ok(()) } else { Err(FormatError::Damaged("a block")) }
+        if self == Self::new(self.method, stored) {
+            Ok(())
+        } else {
+            Err(FormatError::Damaged("a block"))
+        }
     }
 }
 
@@ -95,7 +99,8 @@ impl<'a> BlockInfo<'a> {
     pub(crate) fn is_tiled(&self) -> bool {
         let step = self.shape.chunk_len() as u64;
         let fits = |(index, chunk): (usize, Chunk)| {
-            let (stored, decoded) = (chunk.stored_len as u64, step.min(self.len - index as u64 * step));
+            let (stored, decoded) =
+                (chunk.stored_len as u64, step.min(self.len - index as u64 * step));
             if chunk.method == Method::RAW { stored == decoded } else { stored <= decoded }
         };
         self.chunks.len() as u64 == self.len.div_ceil(step) && self.chunks().enumerate().all(fits)
@@ -140,7 +145,9 @@ pub struct Entry {
 impl Entry {
     /// Checks the record at `range` of `bytes`, so that no accessor can fail.
     pub fn parse(bytes: Arc<[u8]>, range: Range<usize>) -> Result<Self, FormatError> {
-        Self::locate(bytes, range).filter(Self::is_sound).ok_or(FormatError::Damaged("an entry"))
+        Self::locate(bytes, range)
+            .filter(Self::is_consistent)
+            .ok_or(FormatError::Damaged("an entry"))
     }
 
     fn locate(bytes: Arc<[u8]>, range: Range<usize>) -> Option<Self> {
@@ -158,9 +165,10 @@ impl Entry {
         Some(Self { bytes, start: range.start as u32, fields, kind })
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_consistent(&self) -> bool {
         let is_name = |text: &str| name::normalize(text).is_ok_and(|name| name == text);
-        let are_names = |field| str::from_utf8(self.field(field)).is_ok() && self.names(field).all(is_name);
+        let are_names =
+            |field| str::from_utf8(self.field(field)).is_ok() && self.names(field).all(is_name);
         let (blocks, odd) = self.field(Field::Blocks).as_chunks::<BLOCK_LEN>();
         let places = self.field(Field::Places);
         let chunk_count = |place: &[u8]| u64::from(u32::from_le_bytes(array(place, 15)));
@@ -258,7 +266,9 @@ impl Entry {
 
     /// Identifies all that a loader can see but the name: kind, header, edges and blocks.
     pub fn content(&self) -> ContentId {
-        ContentId::of(&self.bytes[self.start as usize..self.fields[Field::Blocks as usize][1] as usize])
+        ContentId::of(
+            &self.bytes[self.start as usize..self.fields[Field::Blocks as usize][1] as usize],
+        )
     }
 
     /// The record, as [`Entry::parse`] reads it.
@@ -346,7 +356,9 @@ impl EntryDraft {
     pub fn finish(&self) -> Result<Entry, FormatError> {
         let (mut blocks, mut places, mut chunks) = (Vec::new(), Vec::new(), Vec::new());
         for block in &self.blocks {
-            blocks.extend([&block.id.0[..], &block.len.to_le_bytes(), &[block.lifetime as u8]].concat());
+            blocks.extend(
+                [&block.id.0[..], &block.len.to_le_bytes(), &[block.lifetime as u8]].concat(),
+            );
             places.reserve(PLACE_LEN);
             places.extend(block.place.offset.to_le_bytes());
             places.extend(block.place.segment.to_le_bytes());
@@ -354,7 +366,9 @@ impl EntryDraft {
             places.extend(block.shape.row.to_le_bytes());
             places.extend((block.chunks.len() as u32).to_le_bytes());
             for chunk in &block.chunks {
-                chunks.extend((chunk.stored_len as u32 | u32::from(chunk.method.0) << 24).to_le_bytes());
+                chunks.extend(
+                    (chunk.stored_len as u32 | u32::from(chunk.method.0) << 24).to_le_bytes(),
+                );
                 chunks.extend(chunk.checksum.to_le_bytes());
             }
         }

@@ -54,7 +54,10 @@ impl Header {
             index_len: u64::from_le_bytes(array(bytes, 24)),
             directory_checksum: u64::from_le_bytes(array(bytes, 32)),
         };
-        if header.to_bytes() != bytes || header.directory().end > header.index_len || header.segment_count == 0 {
+        if header.to_bytes() != bytes
+            || header.directory().end > header.index_len
+            || header.segment_count == 0
+        {
             return Err(FormatError::Damaged("the header"));
         }
         if header.index_len > file_len { Err(cut(header.index_len)) } else { Ok(header) }
@@ -69,7 +72,9 @@ impl Header {
 
     fn to_bytes(self) -> Vec<u8> {
         let mut bytes = MAGIC.to_vec();
-        bytes.extend([VERSION, self.page_count, self.segment_count, 0].map(u32::to_le_bytes).concat());
+        bytes.extend(
+            [VERSION, self.page_count, self.segment_count, 0].map(u32::to_le_bytes).concat(),
+        );
         bytes.extend([self.index_len, self.directory_checksum].map(u64::to_le_bytes).concat());
         bytes.extend(checksum(&bytes).to_le_bytes());
         bytes
@@ -104,7 +109,9 @@ impl Directory {
     pub fn parse(header: Header, bytes: Vec<u8>, file_len: u64) -> Result<Self, FormatError> {
         let damaged = FormatError::Damaged("the index");
         let range = header.directory();
-        if bytes.len() as u64 != range.end - range.start || checksum(&bytes) != header.directory_checksum {
+        if bytes.len() as u64 != range.end - range.start
+            || checksum(&bytes) != header.directory_checksum
+        {
             return Err(damaged);
         }
         let directory = Self { header, bytes };
@@ -117,7 +124,9 @@ impl Directory {
         }
         let own = directory.segments().next().map_or(0, |segment| segment.len);
         match header.index_len.saturating_add(own) {
-            expected if expected > file_len => Err(FormatError::CutShort { expected, found: file_len }),
+            expected if expected > file_len => {
+                Err(FormatError::CutShort { expected, found: file_len })
+            }
             _ => Ok(directory),
         }
     }
@@ -160,7 +169,9 @@ impl Directory {
         let intact = checksum(bytes) == u64::from_le_bytes(array(&self.rows()[page], 16));
         let count = bytes.first_chunk().map(|count| u32::from_le_bytes(*count) as usize);
         match count {
-            Some(count) if intact && count <= (bytes.len() - 4) / 12 => Ok(Page { bytes: bytes.into(), count }),
+            Some(count) if intact && count <= (bytes.len() - 4) / 12 => {
+                Ok(Page { bytes: bytes.into(), count })
+            }
             _ => Err(FormatError::Damaged("the index")),
         }
     }
@@ -177,17 +188,27 @@ impl Page {
     fn entry(&self, index: usize) -> Result<Entry, FormatError> {
         let (ends, records) = (4 + self.count * 8, 4 + self.count * 12);
         let end = |index: usize| {
-            records.saturating_add(u32::from_le_bytes(array(&self.bytes, ends + index * 4)) as usize)
+            records
+                .saturating_add(u32::from_le_bytes(array(&self.bytes, ends + index * 4)) as usize)
         };
-        let entry = Entry::parse(self.bytes.clone(), index.checked_sub(1).map_or(records, end)..end(index))?;
-        if entry.blocks().all(|block| block.is_tiled()) { Ok(entry) } else { Err(FormatError::Damaged("an entry")) }
+        let entry = Entry::parse(
+            self.bytes.clone(),
+            index.checked_sub(1).map_or(records, end)..end(index),
+        )?;
+        if entry.blocks().all(|block| block.is_tiled()) {
+            Ok(entry)
+        } else {
+            Err(FormatError::Damaged("an entry"))
+        }
     }
 
     /// The entries whose names have this [key](name_key): one, unless names differ only in case.
     pub fn with_key(&self, key: u64) -> impl Iterator<Item = Result<Entry, FormatError>> {
         let keys = self.bytes[4..4 + self.count * 8].as_chunks().0;
         let first = keys.partition_point(|other| u64::from_le_bytes(*other) < key);
-        (first..self.count).take_while(move |&at| keys[at] == key.to_le_bytes()).map(|at| self.entry(at))
+        (first..self.count)
+            .take_while(move |&at| keys[at] == key.to_le_bytes())
+            .map(|at| self.entry(at))
     }
 
     /// All its entries.
@@ -223,9 +244,13 @@ pub fn write(entries: &[Entry], segments: &[Segment]) -> Vec<u8> {
     for page in pages {
         let start = index.len();
         write_page(page, &mut index);
-        directory.extend([page[0].0, index.len() as u64, checksum(&index[start..])].map(u64::to_le_bytes));
+        directory.extend(
+            [page[0].0, index.len() as u64, checksum(&index[start..])].map(u64::to_le_bytes),
+        );
     }
-    directory.extend(segments.iter().flat_map(|segment| [segment.id, segment.len]).map(u64::to_le_bytes));
+    directory.extend(
+        segments.iter().flat_map(|segment| [segment.id, segment.len]).map(u64::to_le_bytes),
+    );
     index.resize(index.len().next_multiple_of(BLOCK_ALIGN as usize), 0);
     header.index_len = index.len() as u64;
     header.directory_checksum = checksum(directory.as_flattened());

@@ -90,7 +90,8 @@ pub fn resolve(file: &str, reference: &str) -> Result<String, NameError> {
 
 /// `name` without letter case, for comparing.
 pub fn fold(name: &str) -> Cow<'_, str> {
-    let may_change = name.bytes().fold(false, |any, b| any | b.is_ascii_uppercase() | !b.is_ascii());
+    let may_change =
+        name.bytes().fold(false, |any, b| any | b.is_ascii_uppercase() | !b.is_ascii());
     if may_change { name.to_lowercase().into() } else { name.into() }
 }
 
@@ -179,7 +180,10 @@ mod tests {
         let among = |wanted, names: &[&'static str]| choose(wanted, names.iter().copied(), |n| n);
         assert_eq!(among("Elf", &["elf", "ELF", "Elf"]), Ok(Some("Elf")));
         assert_eq!(among("ÉLF", &["orc", "élf"]), Ok(Some("élf")));
-        assert_eq!(among("Elf", &["elf", "ELF"]), Err(NameError::Ambiguous("elf".into(), "ELF".into())));
+        assert_eq!(
+            among("Elf", &["elf", "ELF"]),
+            Err(NameError::Ambiguous("elf".into(), "ELF".into()))
+        );
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::method::{Compressor, Layout, Method, Stages};
 use super::{Goal, MAX_CHUNK, Shape, huffman, lz4, palette, planes, zstd};
 
 /// One group of elements in this many is sampled. It is odd so as to visit every column of a
-/// texture whose width is a power of two.
+/// grid whose width is a power of two.
 const SAMPLE_STEP: usize = 7;
 
 /// Encodes chunks. It keeps its buffers, a few megabytes, so have one for each thread.

@@ -1,0 +1,264 @@
+//! The jobs that read some entries' blocks and run their loaders.
+
+use std::{
+    cell::Cell,
+    mem,
+    panic::{self, AssertUnwindSafe},
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
+
+use sutler_pack::{BlockDraft, EntryDraft, Kind, Lifetime, codec::Shape};
+
+use super::{
+    Core, describe,
+    job::{End, Job, Load},
+    pending::Pending,
+};
+use crate::{
+    Block, Bytes, Crew, Error, Fetched, Found, Handle, Input, LoadError, Memory,
+    bytes::Unbuilt,
+    input::{Build, OnMain},
+    memory::{Reservation, Shortage},
+    planner::Footprint,
+    store::{Charges, Pin, Value},
+};
+
+/// Under a budget, a load that must wait keeps its blocks only up to this size. Nothing can evict
+/// them, so larger ones are read again.
+const KEPT_WHILE_WAITING: u64 = 64 << 10;
+
+thread_local! {
+    static IN_LOADER: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread is running a loader, which must not wait.
+pub(crate) fn is_in_loader() -> bool {
+    IN_LOADER.get()
+}
+
+/// The first step: reads the batch, and builds what holds nothing up.
+pub(super) async fn read(mut job: Job, mut memory: Memory, mut other: Option<Reservation>) {
+    let alone = job.loads.len() == 1;
+    let mut results = fetch(&job, &mut memory).await.into_iter();
+    let mut deferred = Vec::new();
+    for (index, load) in job.loads.iter_mut().enumerate() {
+        if job.core.closed.load(Relaxed) {
+            break;
+        }
+        let mut pending = load.pending.take().expect("a node that is read was described");
+        let was_exact = pending.entry().is_some();
+        let fetched = match &pending.lender {
+            _ if pending.must_fetch() => results.next().expect("a source answers for every entry"),
+            Some(lender) => borrow(lender, &pending.located.found),
+            None => Ok(Fetched { entry: None, blocks: pending.blocks.take().unwrap_or_default() }),
+        };
+        load.end = match fetched {
+            Err(error) => Some(give_up(&job.core, load, pending, error, alone)),
+            Ok(Fetched { entry, blocks }) => {
+                (pending.cooked, pending.blocks) = (entry.or(pending.cooked.take()), Some(blocks));
+                if !was_exact
+                    && let Some(next) =
+                        Box::pin(correct(&job.core, load, &mut pending, &mut memory)).await
+                {
+                    Some(next.map_or_else(End::Failed, |needs| wait(pending, needs, &memory)))
+                } else if alone || pending.cost.quick {
+                    deferred.extend(
+                        build(&job.core, load, pending, &mut memory, other.take(), alone)
+                            .map(|rest| (index, rest)),
+                    );
+                    continue;
+                } else {
+                    pending.admitted =
+                        Some(memory.split(pending.loader_bytes().saturating_add(pending.extra)));
+                    Some(End::Read(pending))
+                }
+            }
+        };
+    }
+    // What is left of the reservation goes back before anyone hears that the job has ended.
+    drop((memory, other, results));
+    for (index, rest) in deferred.into_iter().rev() {
+        defer(&mut job, index, rest);
+    }
+}
+
+/// The second step, for a load that the first left out.
+pub(super) fn build_admitted(mut job: Job) {
+    let load = &mut job.loads[0];
+    let mut pending = load.pending.take().expect("a node that is built was read");
+    let mut memory = pending.admitted.take().expect("a node that is built was admitted");
+    let rest = build(&job.core, load, pending, &mut memory, None, true);
+    drop(memory);
+    rest.into_iter().for_each(|rest| defer(&mut job, 0, rest));
+}
+
+/// The results of the loads that need a source, in order.
+async fn fetch(job: &Job, memory: &mut Memory) -> Vec<Result<Fetched, LoadError>> {
+    let pending = job.loads.iter().filter_map(|load| load.pending.as_deref());
+    let located: Vec<_> =
+        pending.filter(|pending| pending.must_fetch()).map(|pending| &pending.located).collect();
+    let crew = Crew(job.core.clone());
+    let mut results = Vec::new();
+    for run in located.chunk_by(|a, b| a.mount == b.mount) {
+        let batch: Vec<_> = run.iter().map(|located| &located.found).collect();
+        results.extend(job.core.mounts.source(run[0].mount).read(&batch, memory, &crew).await);
+    }
+    memory.take_shortage();
+    results
+}
+
+/// The blocks that another slot of the same name holds.
+fn borrow(lender: &Pin, found: &Found) -> Result<Fetched, LoadError> {
+    let unknown = found.entry().is_none();
+    let (draft, blocks) = if let Some(bytes) = Handle::<Bytes>::new(lender.clone()).get() {
+        let block = unknown.then(|| BlockDraft::of(&bytes, Shape::default(), Lifetime::Kept));
+        let draft = block.map(|block| EntryDraft {
+            blocks: vec![block],
+            ..EntryDraft::new(found.name(), Kind::BYTES)
+        });
+        (draft, vec![Block::lent(bytes, |bytes| bytes)])
+    } else {
+        let held = Handle::<Unbuilt>::new(lender.clone())
+            .get()
+            .ok_or("the blocks that it was lent are gone")?;
+        let blocks = (0..held.blocks.len())
+            .map(|index| Block::lent(held.clone(), |held| &held.blocks[index]));
+        let mut draft = unknown.then(|| held.entry.to_draft());
+        // The holder may have its value from a twin.
+        if let Some(draft) = draft.as_mut().filter(|draft| draft.name() != found.name()) {
+            (draft.file, draft.part) = (found.name().into(), String::new());
+        }
+        (draft, blocks.collect())
+    };
+    Ok(Fetched { entry: draft.map(|draft| draft.finish()).transpose()?, blocks })
+}
+
+/// Compares a cooked entry with the estimate that it was admitted on. If the planner must look at
+/// it again, gives its needs.
+async fn correct(
+    core: &Core,
+    load: &Load,
+    pending: &mut Pending,
+    memory: &mut Memory,
+) -> Option<Result<Vec<(String, Kind)>, Error>> {
+    let (slot, source) = (load.slot(), Some(core.mounts.source(pending.located.mount).label()));
+    let Some(entry) = &pending.cooked else {
+        return Some(Err(Error::load(
+            slot.name(),
+            source,
+            "its source gave blocks, but no entry".into(),
+        )));
+    };
+    pending.cost = match describe::cost(slot, entry) {
+        Ok(cost) => cost,
+        Err(error) => return Some(Err(error)),
+    };
+    let needs = describe::needs(core, entry).await;
+    let fits =
+        needs.is_empty() && pending.cost.pool.is_none() && memory.try_grow(pending.loader_bytes());
+    (!fits).then_some(Ok(needs))
+}
+
+/// Sends a load back to the planner.
+fn wait(mut pending: Box<Pending>, needs: Vec<(String, Kind)>, memory: &Memory) -> End {
+    let size = pending.entry().map_or(0, |entry| entry.size());
+    if pending.lender.is_some() || memory.is_limited() && size > KEPT_WHILE_WAITING {
+        pending.blocks = None;
+    }
+    End::Plan(pending, needs)
+}
+
+/// Fails a load, unless it only ran short of memory.
+fn give_up(
+    core: &Core,
+    load: &Load,
+    mut pending: Box<Pending>,
+    error: LoadError,
+    alone: bool,
+) -> End {
+    let Some(&Shortage(missing)) = error.downcast() else {
+        let source = Some(core.mounts.source(pending.located.mount).label());
+        return End::Failed(Error::load(load.slot().name(), source, error));
+    };
+    // In a batch, another load may have taken its share. Alone, it grows by at least a quarter, so
+    // that a loader which takes a little at a time is not run for each.
+    if alone {
+        pending.extra = pending.extra.saturating_add(missing.max(pending.extra / 4));
+    }
+    (pending.alone, pending.blocks) = (true, None);
+    End::Plan(pending, Vec::new())
+}
+
+/// What a loader left for the main thread.
+struct Rest {
+    finish: OnMain,
+    charges: Charges,
+    pending: Box<Pending>,
+    footprint: Footprint,
+}
+
+/// Runs a loader, and ends `load` unless the loader goes on in the main thread.
+fn build(
+    core: &Arc<Core>,
+    load: &mut Load,
+    mut pending: Box<Pending>,
+    memory: &mut Memory,
+    other: Option<Reservation>,
+    alone: bool,
+) -> Option<Rest> {
+    let other_bytes = pending.pool.zip(other.as_ref().map(Reservation::bytes));
+    let blocks = pending.blocks.take().unwrap_or_default().into_iter().map(Some).collect();
+    let mut build = Build { blocks, other, declared: pending.cost.heap, ..Build::default() };
+    let entry = pending.entry().expect("a node that is built has an entry");
+    let mut input = Input { core, entry, memory, build: &mut build };
+    let result = as_loader(|| (load.slot().of().load)(input.reborrow()));
+    let on_main = input.build.on_main.take().map(|finish| Ok((finish, input.charges()?)));
+
+    let footprint = Footprint { main: build.resident, other: other_bytes };
+    let asked = build.asked.take();
+    pending.used_name |= asked.used_name;
+    load.asked = asked.pins;
+    load.end = Some(match (on_main, result, memory.take_shortage()) {
+        _ if asked.too_soon => {
+            pending.blocks = mem::take(&mut build.blocks).into_iter().collect();
+            wait(pending, Vec::new(), memory)
+        }
+        (_, _, missing @ 1..) => give_up(core, load, pending, Shortage(missing).into(), alone),
+        (Some(Ok((finish, charges))), ..) => {
+            return Some(Rest { finish, charges, pending, footprint });
+        }
+        (Some(Err(error)), ..) | (None, Err(error), _) => {
+            give_up(core, load, pending, error, alone)
+        }
+        (None, Ok(value), _) => End::Built { pending, value, footprint },
+    });
+    None
+}
+
+/// Moves a load out of its job, into one that the main thread runs.
+fn defer(job: &mut Job, index: usize, Rest { finish, charges, pending, footprint }: Rest) {
+    let mut own = job.apart(index);
+    job.core.run_on_main(move || {
+        let load = &mut own.loads[0];
+        load.end = Some(match as_loader(|| finish(charges)) {
+            Ok(value) if value.of.id == load.slot().of().id => {
+                End::Built { pending, value, footprint }
+            }
+            Ok(_) => give_up(
+                &own.core,
+                load,
+                pending,
+                "its loader finished as another type".into(),
+                true,
+            ),
+            Err(error) => give_up(&own.core, load, pending, error, true),
+        });
+    });
+}
+
+fn as_loader(run: impl FnOnce() -> Result<Value, LoadError>) -> Result<Value, LoadError> {
+    let outer = IN_LOADER.replace(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(run));
+    IN_LOADER.set(outer);
+    result.unwrap_or_else(|panic| Err(LoadError::from_panic("its loader", &*panic)))
+}

@@ -1,0 +1,112 @@
+//! The job that finds out what some names are, and what they need.
+
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::{Arc, Weak},
+};
+
+use sutler_pack::{Entry, Kind};
+
+use super::{
+    Core,
+    job::{End, Job},
+    pending::Pending,
+};
+use crate::{
+    Cost, Description, Error, ErrorKind, Found, LoadError,
+    level::{self, Members},
+    mounts::Located,
+    store::Slot,
+};
+
+/// What follows a cooked file's name in that of its original bytes, where a rule keeps them.
+pub const SOURCE_PART: &str = "#source";
+
+pub(super) async fn describe(mut job: Job) {
+    let names: Vec<_> = job.loads.iter().map(|load| load.slot().name()).collect();
+    let answers = job.core.mounts.describe(&names).await;
+    for (load, answer) in job.loads.iter_mut().zip(answers) {
+        load.end = Some(prepare(&job.core, load.slot(), answer).await.unwrap_or_else(End::Failed));
+    }
+}
+
+async fn prepare(
+    core: &Arc<Core>,
+    slot: Slot<'_>,
+    answer: Result<Located, Error>,
+) -> Result<End, Error> {
+    let located = match answer {
+        Ok(located) if (slot.of().accepts)(located.found.kind()) => located,
+        Ok(located) => Box::pin(original(core, slot, &located)).await?,
+        Err(error) => Box::pin(level_from_code(core, slot)).await.ok_or(error)??,
+    };
+    let Some(entry) = located.found.entry() else {
+        return Ok(End::Plan(Pending::new(located, Cost::default()), Vec::new()));
+    };
+    let cost = cost(slot, entry)?;
+    let needs = if entry.needs().next().is_some() {
+        Box::pin(needs(core, entry)).await
+    } else {
+        Vec::new()
+    };
+    Ok(End::Plan(Pending::new(located, cost), needs))
+}
+
+pub(super) fn cost(slot: Slot<'_>, entry: &Entry) -> Result<Cost, Error> {
+    panic::catch_unwind(AssertUnwindSafe(|| (slot.of().cost)(entry))).map_err(|panic| {
+        Error::load(slot.name(), None, LoadError::from_panic("its loader", &*panic))
+    })
+}
+
+/// The entry's needs with their kinds. One that cannot be described fails in a load of its own.
+pub(super) async fn needs(core: &Core, entry: &Entry) -> Vec<(String, Kind)> {
+    let names: Vec<_> = entry.needs().collect();
+    let mut needs = Vec::with_capacity(names.len());
+    for names in names.chunks(4096) {
+        let kinds = core
+            .mounts
+            .describe(names)
+            .await
+            .into_iter()
+            .map(|need| need.map_or(Kind::BYTES, |need| need.found.kind()));
+        needs.extend(names.iter().map(|name| name.to_string()).zip(kinds));
+    }
+    needs
+}
+
+/// The original bytes of a cooked file, for a type that does not accept the cooked kind.
+async fn original(core: &Core, slot: Slot<'_>, cooked: &Located) -> Result<Located, Error> {
+    let (kind, of) = (cooked.found.kind(), slot.of());
+    if (of.accepts)(Kind::BYTES)
+        && let Ok(located) = core.mounts.describe_one(&[slot.name(), SOURCE_PART].concat()).await
+        && located.mount == cooked.mount
+    {
+        return Ok(located);
+    }
+    let source = core.mounts.source(cooked.mount).label();
+    Err(Error::load(slot.name(), Some(source), wrong_kind(kind, (of.name)(), of.kind)))
+}
+
+pub(crate) fn wrong_kind(found: Kind, type_name: &str, wanted: Kind) -> LoadError {
+    let advice = if wanted == Kind::BYTES {
+        "\n  to get the file's bytes, give it a rule in sutler.toml: `raw = true` stores only them, and \
+         `keep_source = true` stores them beside the cooked form"
+    } else if found == Kind::BYTES {
+        "\n  no cooker claimed the file: check its extension, that the cooker is registered, and that no rule makes it raw"
+    } else {
+        ""
+    };
+    let text =
+        format!("its kind is \"{found}\", but {type_name} is made from \"{wanted}\"{advice}");
+    LoadError::new(ErrorKind::WrongKind, text)
+}
+
+async fn level_from_code(core: &Arc<Core>, slot: Slot<'_>) -> Option<Result<Located, Error>> {
+    let members = slot
+        .of()
+        .is::<Members>()
+        .then(|| core.lock().levels.get(slot.name()).and_then(Weak::upgrade))??;
+    let entry = level::entry(&core.mounts, slot.name(), &members).await;
+    // It has no blocks, so no source is ever asked to read it.
+    Some(entry.map(|entry| Located { found: Found::new(Description::Exact(entry)), mount: 0 }))
+}

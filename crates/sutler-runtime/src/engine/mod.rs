@@ -1,0 +1,276 @@
+//! Joins the planner to the store, the sources and the threads.
+//!
+//! There is one lock. Under it run only the planner and the writes to slots: wakers are woken and
+//! values are dropped after it is released.
+
+mod build;
+mod describe;
+mod effects;
+mod job;
+mod pending;
+mod workers;
+
+use std::{
+    any::{Any, TypeId},
+    collections::VecDeque,
+    mem,
+    ops::{Deref, DerefMut},
+    sync::{Arc, Mutex, MutexGuard, Weak, atomic::AtomicBool},
+    task::Waker,
+    thread::{self, ThreadId},
+};
+
+use async_task::Runnable;
+use foldhash::HashMap;
+use sutler_pack::{Kind, name};
+
+pub use self::describe::SOURCE_PART;
+pub(crate) use self::{
+    build::is_in_loader, describe::wrong_kind, effects::largest_holders, workers::IDLE,
+};
+use self::{pending::Pending, workers::Pace};
+use crate::{
+    Bytes, Clock, Config, Error, Memory,
+    bytes::Unbuilt,
+    level::Members,
+    memory::{Budget, MAIN},
+    mounts::Mounts,
+    planner::{Id, Planner, Recency},
+    store::{Generations, Litter, Pin, Slots, Type, Value, dispose},
+    sync::{Bell, lock},
+};
+
+/// All that a manager's handles, workers and jobs share.
+pub(crate) struct Core {
+    state: Mutex<State>,
+    pub(crate) generations: Generations,
+    pub(crate) recency: Recency,
+    pub(crate) mounts: Mounts,
+    /// An empty reservation, from which the heap is reached.
+    pub(crate) memory: Memory,
+    pub(crate) states: std::collections::HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    pub(crate) clock: Arc<dyn Clock>,
+    threads: usize,
+    /// Rung when there may be a job. With no workers, those who wait listen to it.
+    work_bell: Bell,
+    /// Rung when there is work for the main thread.
+    main_bell: Bell,
+    closed: AtomicBool,
+}
+
+pub(crate) struct State {
+    planner: Planner,
+    pub(crate) slots: Slots,
+    /// The type that a level or a need builds from each kind.
+    types: HashMap<Kind, &'static Type>,
+    /// What is known about the nodes that are between two jobs.
+    pending: HashMap<Id, Box<Pending>>,
+    errors: HashMap<Id, Error>,
+    pub(crate) waiters: HashMap<Id, Vec<Waiter>>,
+    /// The values that were inserted from code.
+    pub(crate) made: HashMap<Box<str>, Id>,
+    /// The members of the levels that were made in code.
+    pub(crate) levels: HashMap<Box<str>, Weak<[String]>>,
+    /// Jobs that were woken and can go on.
+    runnable: VecDeque<Runnable>,
+    on_main: VecDeque<Box<dyn FnOnce() + Send>>,
+    main_thread: ThreadId,
+    /// How many jobs have started and not ended.
+    jobs: usize,
+    pace: Pace,
+    last_key: u32,
+}
+
+/// A thread or a task that waits for a slot.
+pub(crate) struct Waiter {
+    pub(crate) key: u32,
+    pub(crate) waker: Option<Waker>,
+    /// Why the wait is over although the load is not.
+    pub(crate) refusal: Option<Error>,
+}
+
+impl Core {
+    pub(crate) fn new(config: Config) -> Arc<Self> {
+        Arc::new_cyclic(|this: &Weak<Self>| {
+            let budget = Budget::new();
+            budget.pools()[MAIN].set_limit(config.budget.unwrap_or(u64::MAX));
+            let this = this.clone();
+            budget.on_relief(move || {
+                this.upgrade().into_iter().for_each(|core| core.announce_work())
+            });
+            let (memory, recency) = (Memory::new(&budget.pools()[MAIN]), Recency::default());
+            let (slots, generations) = Slots::new();
+            let state = State {
+                planner: Planner::new(budget, config.idle_cache, recency.clone()),
+                slots,
+                types: [Type::of::<Bytes>(), Type::of::<Members>()]
+                    .into_iter()
+                    .map(|of| (of.kind, of))
+                    .collect(),
+                pending: HashMap::default(),
+                errors: HashMap::default(),
+                waiters: HashMap::default(),
+                made: HashMap::default(),
+                levels: HashMap::default(),
+                runnable: VecDeque::new(),
+                on_main: VecDeque::new(),
+                main_thread: thread::current().id(),
+                jobs: 0,
+                pace: Pace::default(),
+                last_key: 0,
+            };
+            Self {
+                state: Mutex::new(state),
+                generations,
+                recency,
+                mounts: Mounts::new(config.sources),
+                memory,
+                states: config.states,
+                clock: config.clock,
+                threads: config.threads,
+                work_bell: Bell::default(),
+                main_bell: Bell::default(),
+                closed: AtomicBool::new(false),
+            }
+        })
+    }
+
+    pub(crate) fn lock<'a>(self: &'a Arc<Self>) -> Locked<'a> {
+        Locked {
+            core: self,
+            state: Some(lock(&self.state)),
+            changed: false,
+            wake: Vec::new(),
+            litter: Vec::new(),
+        }
+    }
+
+    /// Pins the slot for `name` and `of`, which starts its load if it has none.
+    pub(crate) fn pin(self: &Arc<Self>, name: &str, of: &'static Type) -> Pin {
+        let name = slot_name(name);
+        Pin::find(self, &name, of.id).unwrap_or_else(|| {
+            let mut locked = self.lock();
+            let id = locked.slot(&name, of);
+            Pin::new(&mut locked, id)
+        })
+    }
+}
+
+/// The one spelling of `text`. Text that is no name keeps its own, and fails when it is described.
+pub(crate) fn slot_name(text: &str) -> std::borrow::Cow<'_, str> {
+    name::normalize(text)
+        .unwrap_or_else(|_| text[..text.floor_char_boundary(2 * name::MAX_LEN)].into())
+}
+
+impl State {
+    pub(crate) fn planner(&self) -> &Planner {
+        &self.planner
+    }
+
+    pub(crate) fn error(&self, id: Id) -> Option<&Error> {
+        self.errors.get(&id)
+    }
+
+    /// The slot for `name`, which is a [`slot_name`], and `of`. It is made if it is new.
+    pub(crate) fn slot(&mut self, name: &str, of: &'static Type) -> Id {
+        self.slots.find(name, of).map(|slot| slot.id()).unwrap_or_else(|| {
+            self.register(of);
+            self.planner.add();
+            self.slots.add(name, of)
+        })
+    }
+
+    /// The slot that a level or a need uses for an entry of `kind`.
+    pub(crate) fn slot_by_kind(&mut self, name: &str, kind: Kind) -> Id {
+        self.made.get(name).copied().unwrap_or_else(|| {
+            self.slot(name, self.types.get(&kind).copied().unwrap_or(Type::of::<Unbuilt>()))
+        })
+    }
+
+    /// Makes `of` the type that is built from its kind, unless another type was first.
+    pub(crate) fn register(&mut self, of: &'static Type) {
+        if of.kind != Kind::BYTES {
+            self.types.entry(of.kind).or_insert(of);
+        }
+    }
+
+    /// A key for a new claim, never zero.
+    pub(crate) fn new_key(&mut self) -> u32 {
+        self.last_key = self.last_key.checked_add(1).unwrap_or(1);
+        self.last_key
+    }
+}
+
+/// The lock. Dropping it carries out what the planner decided meanwhile.
+pub(crate) struct Locked<'a> {
+    pub(crate) core: &'a Arc<Core>,
+    state: Option<MutexGuard<'a, State>>,
+    changed: bool,
+    wake: Vec<Waker>,
+    litter: Litter,
+}
+
+impl Locked<'_> {
+    pub(crate) fn planner_mut(&mut self) -> &mut Planner {
+        self.changed = true;
+        &mut self.planner
+    }
+
+    /// Calls the planner with the means to ask when a view last used a slot.
+    pub(crate) fn plan_with_uses<R>(
+        &mut self,
+        plan: impl FnOnce(&mut Planner, &dyn Fn(Id) -> u64) -> R,
+    ) -> R {
+        self.changed = true;
+        let State { planner, slots, .. } = &mut **self;
+        plan(planner, &|id| slots.get(id).touched())
+    }
+
+    /// Has `thing` dropped after the lock is released.
+    pub(crate) fn discard(&mut self, thing: impl Any + Send + Sync) {
+        self.litter.push(Box::new(thing));
+    }
+
+    /// Gives a slot a value from code.
+    pub(crate) fn insert(&mut self, id: Id, value: Value) {
+        self.apply_effects();
+        self.slots.set(id, Some(value), Vec::new());
+        self.planner_mut().insert(id);
+        let name = self.slots.get(id).name().into();
+        self.made.insert(name, id);
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        self.state.as_ref().expect("the lock is held until the drop")
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut State {
+        self.state.as_mut().expect("the lock is held until the drop")
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        if self.changed {
+            self.plan_with_uses(Planner::trim);
+        }
+        self.apply_effects();
+        let core = self.core;
+        let has_work = self.changed && self.planner.queued() + self.runnable.len() > 0;
+        let ended = self.slots.publish(&core.generations);
+        self.state = None;
+        if has_work {
+            core.announce_work();
+        }
+        // Memory is given back first, so that whoever wakes finds the counts up to date.
+        drop(ended);
+        dispose(mem::take(&mut self.litter));
+        self.wake.drain(..).for_each(Waker::wake);
+    }
+}

@@ -1,0 +1,105 @@
+//! What is known about a load between its jobs, and the plan that follows from it.
+
+use sutler_pack::{Entry, Lifetime, hash::ContentId};
+
+use crate::{
+    Block, Cost, Memory,
+    memory::{PoolId, rounded},
+    mounts::Located,
+    planner::{Footprint, Id, Plan},
+    store::{Pin, Type},
+};
+
+pub(super) struct Pending {
+    pub(super) located: Located,
+    /// The entry that cooking made of an estimate.
+    pub(super) cooked: Option<Entry>,
+    pub(super) cost: Cost,
+    /// The pool that `cost` names.
+    pub(super) pool: Option<PoolId>,
+    /// The entry's needs, and then those that the loader asked for.
+    pub(super) needs: Vec<Id>,
+    pub(super) declared: usize,
+    /// A slot that has the blocks already.
+    pub(super) lender: Option<Pin>,
+    pub(super) blocks: Option<Vec<Block>>,
+    /// The memory that it was admitted with, while it waits for a job to build it.
+    pub(super) admitted: Option<Memory>,
+    /// What earlier runs lacked.
+    pub(super) extra: u64,
+    pub(super) alone: bool,
+    pub(super) used_name: bool,
+}
+
+impl Pending {
+    pub(super) fn new(located: Located, cost: Cost) -> Box<Self> {
+        Box::new(Self {
+            located,
+            cooked: None,
+            cost,
+            pool: None,
+            needs: Vec::new(),
+            declared: 0,
+            lender: None,
+            blocks: None,
+            admitted: None,
+            extra: 0,
+            alone: false,
+            used_name: false,
+        })
+    }
+
+    pub(super) fn entry(&self) -> Option<&Entry> {
+        self.cooked.as_ref().or(self.located.found.entry())
+    }
+
+    /// Whether its source has to be asked for anything.
+    pub(super) fn must_fetch(&self) -> bool {
+        let is_empty = self.entry().is_some_and(|entry| entry.blocks().len() == 0);
+        self.blocks.is_none() && self.lender.is_none() && !is_empty
+    }
+
+    /// Identifies the value that it will have, if equal entries give equal values.
+    pub(super) fn content(&self, of: &Type) -> Option<ContentId> {
+        let entry = self.entry().filter(|_| !self.used_name)?;
+        Some(ContentId((u128::from_le_bytes(entry.content().0) ^ of.salt()).to_le_bytes()))
+    }
+
+    /// What the loader may take beside the blocks.
+    pub(super) fn loader_bytes(&self) -> u64 {
+        rounded(self.cost.heap).saturating_add(self.cost.scratch)
+    }
+
+    pub(super) fn plan(&self, of: &Type) -> Plan {
+        let found = &self.located.found;
+        let must_read = self.must_fetch();
+        let (mut kept, mut dropped) = (0u64, 0u64);
+        match self.entry() {
+            _ if !must_read => {}
+            None => dropped = rounded(found.size()),
+            Some(entry) => entry.blocks().for_each(|block| {
+                let stays = self.cost.keeps_blocks && block.lifetime != Lifetime::Discard;
+                let sum = if stays { &mut kept } else { &mut dropped };
+                *sum = sum.saturating_add(rounded(block.len));
+            }),
+        }
+        let reading = |bytes| if must_read { bytes } else { 0 };
+        let scratch = [dropped, reading(found.scratch), self.cost.scratch, self.extra];
+        Plan {
+            content: self.content(of),
+            size: self.entry().map_or(found.size(), Entry::size),
+            footprint: Footprint {
+                main: kept.saturating_add(rounded(self.cost.heap)),
+                other: self.pool.zip(self.cost.pool.map(|(_, bytes)| bytes)),
+            },
+            scratch: scratch.into_iter().fold(0, u64::saturating_add),
+            batch_scratch: reading(found.batch_scratch),
+            // The mount goes in the top bits, so that a batch is rarely from two.
+            position: (self.located.mount as u64).rotate_right(8)
+                | found.position & (u64::MAX >> 8),
+            // More than a whole batch keeps even a node with no effort from joining it.
+            effort: if self.alone { Plan::ALONE + 1 } else { found.effort.max(Plan::ALONE / 256) },
+            exact: self.entry().is_some(),
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! Who runs jobs, and when: worker threads, `update`, and threads that wait.
+
+use std::{
+    io, mem,
+    panic::{self, AssertUnwindSafe},
+    sync::{Arc, atomic::Ordering::SeqCst},
+    task::Waker,
+    thread::{self, JoinHandle},
+    time::Duration,
+};
+
+use async_task::Runnable;
+
+use super::{Core, Locked, build, describe, job::Job};
+use crate::{planner::Step, wait::thread_waker};
+
+/// After this long with nothing to do, free memory goes back to the system, and a wait stops
+/// expecting a view to end.
+pub(crate) const IDLE: Duration = Duration::from_secs(1);
+
+/// How many jobs may be waiting on their sources, beyond one for each worker.
+const JOBS_IN_FLIGHT: usize = 16;
+
+/// How fast the queue drains, which says when a deadline is at risk.
+pub(super) struct Pace {
+    /// Nanoseconds for each node, as a moving average.
+    each: u64,
+    last: Option<(u64, usize)>,
+    rested: Duration,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        // Slow until measured: a deadline that is taken seriously too soon costs little.
+        Self { each: 1_000_000, last: None, rested: Duration::ZERO }
+    }
+}
+
+impl Pace {
+    /// About a frame, for the jobs that are running and for the load itself.
+    const MARGIN: u64 = 20_000_000;
+
+    /// The latest deadline that could be missed at the back of a queue of `queued` nodes.
+    fn horizon(&self, now: u64, queued: usize) -> u64 {
+        now.saturating_add(Self::MARGIN).saturating_add(self.each.saturating_mul(2 * queued as u64))
+    }
+
+    /// Notes that `count` nodes began to be read, or with `None` that the queue is not moving.
+    fn note(&mut self, now: u64, count: Option<usize>) {
+        if let Some((then, count)) = mem::replace(&mut self.last, count.map(|count| (now, count))) {
+            self.each = self.each - self.each / 16 + now.saturating_sub(then) / count as u64 / 16;
+        }
+    }
+}
+
+enum Work {
+    Resume(Runnable),
+    Start(Job, crate::planner::Job),
+}
+
+impl Core {
+    pub(crate) fn start_workers(
+        self: &Arc<Self>,
+        workers: &mut Vec<JoinHandle<()>>,
+    ) -> io::Result<()> {
+        for number in 0..self.threads {
+            let core = self.clone();
+            workers.push(
+                thread::Builder::new()
+                    .name(format!("sutler-{number}"))
+                    .spawn(move || core.work(number as u32))?,
+            );
+        }
+        Ok(())
+    }
+
+    /// Fails every unfinished load, and has the workers end.
+    pub(crate) fn close(self: &Arc<Self>) {
+        self.closed.store(true, SeqCst);
+        let mut locked = self.lock();
+        locked.planner_mut().close();
+        let unfinished = (mem::take(&mut locked.runnable), mem::take(&mut locked.on_main));
+        drop(locked);
+        drop(unfinished);
+        self.work_bell.ring(usize::MAX);
+    }
+
+    pub(crate) fn now(&self) -> u64 {
+        self.clock.now().as_nanos() as u64
+    }
+
+    pub(super) fn announce_work(&self) {
+        self.work_bell.ring(if self.threads == 0 { usize::MAX } else { 1 });
+    }
+
+    pub(crate) fn has_idle_worker(&self) -> bool {
+        self.threads > 0 && self.work_bell.listeners() > 0
+    }
+
+    fn work(self: Arc<Self>, number: u32) {
+        let waker = thread_waker();
+        while !self.closed.load(SeqCst) {
+            let work = self.take_work().or_else(|| {
+                self.work_bell.listen(number, &waker);
+                let work = self.take_work();
+                let began = std::time::Instant::now();
+                if work.is_none() && !self.closed.load(SeqCst) {
+                    thread::park_timeout(IDLE);
+                }
+                match (self.work_bell.leave(number), &work) {
+                    // The ring was meant for a worker that is free.
+                    (true, Some(_)) => self.announce_work(),
+                    (false, None) if began.elapsed() >= IDLE => self.rest(),
+                    _ => {}
+                }
+                work
+            });
+            work.into_iter().for_each(|work| self.run(work));
+        }
+    }
+
+    /// Gives up what only speeds up loading, since nothing has happened for a while.
+    pub(crate) fn rest(self: &Arc<Self>) {
+        let mut locked = self.lock();
+        if locked.jobs == 0 && self.clock.now().saturating_sub(locked.pace.rested) >= IDLE / 2 {
+            locked.planner_mut().lose_patience();
+            locked.pace.rested = self.clock.now();
+            drop(locked);
+            self.memory.heap().rest();
+        }
+    }
+
+    fn take_work(self: &Arc<Self>) -> Option<Work> {
+        let now = self.now();
+        let mut locked = self.lock();
+        let fresh = if locked.runnable.is_empty() || locked.planner.is_urgent() {
+            locked.start_job(now)
+        } else {
+            None
+        };
+        let work = fresh.or_else(|| locked.runnable.pop_front().map(Work::Resume));
+        // Only a worker that got something calls the next one. Otherwise, workers that cannot
+        // admit the head of the queue would wake each other for ever.
+        locked.changed = work.is_some();
+        if work.is_none()
+            && locked.jobs == 0
+            && locked.planner.queued() == 0
+            && locked.planner.shrink()
+        {
+            locked.pending.shrink_to_fit();
+            drop(locked);
+            self.mounts.rest();
+        }
+        work
+    }
+
+    fn run(self: &Arc<Self>, work: Work) {
+        // A source's panic drops its job, which fails the job's loads.
+        let _ = panic::catch_unwind(AssertUnwindSafe(|| match work {
+            Work::Resume(runnable) => _ = runnable.run(),
+            Work::Start(job, order) => {
+                #[cfg(feature = "tracing")]
+                let _span = tracing::debug_span!(
+                    "sutler::job",
+                    step = ?order.step,
+                    first = job.loads[0].slot().name(),
+                    count = job.loads.len()
+                )
+                .entered();
+                let (runnable, task) = match (order.step, order.memory) {
+                    (Step::Describe, _) => self.spawn(describe::describe(job)),
+                    (_, Some(memory)) => {
+                        self.spawn(build::read(job, self.memory.with(memory), order.other))
+                    }
+                    (_, None) => return build::build_admitted(job),
+                };
+                task.detach();
+                runnable.run();
+            }
+        }));
+    }
+
+    pub(crate) fn spawn<T: Send + 'static>(
+        self: &Arc<Self>,
+        task: impl Future<Output = T> + Send + 'static,
+    ) -> (Runnable, async_task::Task<T>) {
+        let core = self.clone();
+        let schedule = move |runnable| {
+            let mut locked = core.lock();
+            if core.closed.load(SeqCst) {
+                locked.discard(runnable);
+            } else {
+                locked.runnable.push_back(runnable);
+                locked.changed = true;
+            }
+        };
+        async_task::Builder::new().propagate_panic(true).spawn(|()| task, schedule)
+    }
+
+    pub(super) fn run_on_main(self: &Arc<Self>, work: impl FnOnce() + Send + 'static) {
+        let mut locked = self.lock();
+        if !self.closed.load(SeqCst) {
+            locked.on_main.push_back(Box::new(work));
+        }
+        drop(locked);
+        self.main_bell.ring(usize::MAX);
+    }
+
+    /// Does the calling thread's share of the work, until there is none or `slice` has passed.
+    pub(crate) fn update(self: &Arc<Self>, slice: Duration) {
+        let began = self.clock.now();
+        self.lock().main_thread = thread::current().id();
+        let mut worked = false;
+        while self.step(true) {
+            worked = true;
+            if self.clock.now().saturating_sub(began) >= slice {
+                break;
+            }
+        }
+        if self.threads == 0 {
+            let mut locked = self.lock();
+            let idle_for = began.saturating_sub(locked.pace.rested);
+            if worked {
+                locked.pace.rested = began;
+            } else if idle_for >= IDLE {
+                drop(locked);
+                self.rest();
+            }
+        }
+    }
+
+    /// Does one piece of the work that no worker will. Says whether there was any.
+    fn step(self: &Arc<Self>, on_main: bool) -> bool {
+        if let Some(work) = on_main.then(|| self.lock().on_main.pop_front()).flatten() {
+            work();
+            return true;
+        }
+        (self.threads == 0).then(|| self.take_work()).flatten().map(|work| self.run(work)).is_some()
+    }
+
+    /// Lets a waiting thread do a piece of its share of the work, and says whether there was any.
+    /// `waker` is woken when there is more.
+    pub(crate) fn help(self: &Arc<Self>, key: u32, waker: &Waker) -> bool {
+        let on_main = self.lock().main_thread == thread::current().id();
+        if on_main {
+            self.main_bell.listen(key, waker);
+        }
+        if self.threads == 0 {
+            self.work_bell.listen(key, waker);
+        }
+        self.step(on_main) || self.threads == 0 && self.clock.skip_ahead()
+    }
+
+    /// Undoes the listening of [`Core::help`].
+    pub(crate) fn stop_helping(&self, key: u32) {
+        self.main_bell.leave(key);
+        if self.threads == 0 {
+            self.work_bell.leave(key);
+        }
+    }
+}
+
+impl Locked<'_> {
+    fn start_job(&mut self, now: u64) -> Option<Work> {
+        if self.jobs - self.on_main.len().min(self.jobs) >= self.core.threads + JOBS_IN_FLIGHT {
+            return None;
+        }
+        let horizon = self.pace.horizon(now, self.planner.queued());
+        self.planner.set_horizon(horizon);
+        let order = self.plan_with_uses(|planner, uses| planner.next(uses));
+        // Before any pending load is taken out: an effect may be to drop it.
+        self.apply_effects();
+        let Some(mut order) = order else {
+            self.pace.note(now, None);
+            return None;
+        };
+        if order.step == Step::Read {
+            self.pace.note(now, Some(order.tickets.len()));
+        }
+        let job = Job::new(self, mem::take(&mut order.tickets));
+        Some(Work::Start(job, order))
+    }
+}

@@ -1,0 +1,160 @@
+//! The memory that blocks live in: huge pages that are reused, and given back when they are not.
+//!
+//! Faulting in fresh 4 KiB pages costs more than decoding into them, which is why blocks do not come
+//! from the global allocator.
+
+use std::{
+    io,
+    ops::Range,
+    ptr::{self, NonNull},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use memmap2::{MmapMut, MmapRaw};
+use sutler_pack::index::BLOCK_ALIGN;
+
+use super::{Ledger, holes::Holes};
+use crate::sync::lock;
+
+const HUGE_PAGE: usize = 2 << 20;
+/// The smallest run worth giving back, and a multiple of the page size on every system in use.
+const SMALL_PAGES: usize = 16 << 10;
+/// Address space is asked for in pieces this large.
+const REGION: usize = 128 << 20;
+/// How far free memory may take the heap past its budget. Without it, every load at the cap would
+/// give pages back only to fault them in again.
+const SLACK: usize = 4 * HUGE_PAGE;
+
+/// What a block of `len` bytes takes from the heap and the budget.
+pub(crate) fn rounded(len: u64) -> u64 {
+    len.checked_next_multiple_of(BLOCK_ALIGN).unwrap_or(u64::MAX)
+}
+
+pub(crate) struct Heap {
+    pub(super) ledger: Arc<Ledger>,
+    /// Bytes in use or warm.
+    held: AtomicUsize,
+    space: Mutex<Space>,
+}
+
+#[derive(Default)]
+struct Space {
+    regions: Vec<MmapRaw>,
+    /// Free, and backed by memory.
+    warm: Holes,
+    /// Free address space with nothing behind it.
+    cold: Holes,
+}
+
+impl Heap {
+    pub(crate) fn new(ledger: Arc<Ledger>) -> Self {
+        Self { ledger, held: AtomicUsize::new(0), space: Mutex::default() }
+    }
+
+    /// Takes `len` initialised bytes, a multiple of [`BLOCK_ALIGN`] above zero.
+    pub(super) fn take(&self, len: usize) -> io::Result<NonNull<u8>> {
+        let mut space = lock(&self.space);
+        let mut grown = false;
+        let address = loop {
+            match space.warm.take(len, 1) {
+                Some(address) => break address,
+                None => self.held.fetch_add(space.grow(len)?, Relaxed),
+            };
+            grown = true;
+        };
+        drop(space);
+        if grown {
+            self.fit_budget();
+        }
+        Ok(NonNull::new(ptr::with_exposed_provenance_mut(address))
+            .expect("nothing is mapped at zero"))
+    }
+
+    pub(super) fn give(&self, start: NonNull<u8>, len: usize) {
+        let start = start.addr().get();
+        lock(&self.space).warm.give(start..start + len);
+    }
+
+    /// Bytes of memory that the heap holds, in use or not.
+    pub(crate) fn held(&self) -> u64 {
+        self.held.load(Relaxed) as u64
+    }
+
+    /// Gives free memory back until the heap, and what is charged beside it, fit the budget.
+    pub(crate) fn fit_budget(&self) {
+        let allowed =
+            self.ledger.limit().saturating_sub(self.ledger.outside()).saturating_add(SLACK as u64);
+        for unit in [HUGE_PAGE, SMALL_PAGES] {
+            self.release(unit, self.held().saturating_sub(allowed) as usize);
+        }
+    }
+
+    /// Gives back every huge page that is wholly free.
+    pub(crate) fn rest(&self) {
+        self.release(HUGE_PAGE, self.held.load(Relaxed));
+    }
+
+    fn release(&self, unit: usize, enough: usize) {
+        if enough == 0 {
+            return;
+        }
+        let mut space = lock(&self.space);
+        for range in space.warm.take_aligned(unit, enough) {
+            self.held.fetch_sub(range.len(), Relaxed);
+            space.advise(range.clone(), false);
+            space.cold.give(range);
+        }
+    }
+}
+
+impl Space {
+    /// Warms up enough huge pages for `len` bytes, and says how many bytes that is.
+    fn grow(&mut self, len: usize) -> io::Result<usize> {
+        let padded = len.checked_add(3 * HUGE_PAGE).ok_or(io::ErrorKind::OutOfMemory)?;
+        let len = len.next_multiple_of(HUGE_PAGE);
+        let start = loop {
+            if let Some(start) = self.cold.take(len, HUGE_PAGE) {
+                break start;
+            }
+            let region = MmapRaw::from(MmapMut::map_anon(padded.max(REGION))?);
+            let start = region.as_mut_ptr().expose_provenance();
+            // Leaving the last page out keeps a hole from ever joining one in the next region.
+            self.cold.give(start..start + region.len() - SMALL_PAGES);
+            self.regions.push(region);
+        };
+        self.advise(start..start + len, true);
+        self.warm.give(start..start + len);
+        Ok(len)
+    }
+
+    /// Tells the system whether a free range is about to be used. It is only advice: an error
+    /// costs speed or memory, never data.
+    #[cfg(unix)]
+    fn advise(&self, range: Range<usize>, wanted: bool) {
+        let offset_in = |region: &MmapRaw| range.start.wrapping_sub(region.as_ptr().addr());
+        let Some(region) = self.regions.iter().find(|region| offset_in(region) < region.len())
+        else {
+            return;
+        };
+        let (offset, len) = (offset_in(region), range.len());
+        // Released pages lose the advice, or the kernel would fold them into huge pages again.
+        #[cfg(target_os = "linux")]
+        let _ = region.advise_range(
+            if wanted { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage },
+            offset,
+            len,
+        );
+        if !wanted {
+            // SAFETY: the range is whole pages of a hole, so nothing refers to the bytes that this zeroes.
+            let _ = unsafe {
+                region.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, len)
+            };
+        }
+    }
+
+    #[cfg(not(unix))]
+    fn advise(&self, _: Range<usize>, _: bool) {}
+}

@@ -1,0 +1,260 @@
+//! Picks the next job, and finds the memory for it.
+
+use super::{
+    Effect, Failure, Job, Lack, Planner, Ticket,
+    graph::reach,
+    node::{Id, Plan, State, Step},
+    urgency::{NO_FAMILY, Turn},
+};
+use crate::memory::{MAIN, PoolId};
+
+/// Describing this many takes about as long as reading a batch.
+const DESCRIBE_BATCH: usize = 128;
+
+/// What became of an attempt to admit the head of the queue.
+enum Admission {
+    Granted(Job),
+    /// The queue has changed.
+    Again,
+    /// It must wait for memory, or for other jobs.
+    Later,
+}
+
+impl Planner {
+    /// The most urgent job that can start now. `touched` says when a view last used a node.
+    ///
+    /// Nodes are admitted strictly in order: small ones never starve a large one by slipping past it.
+    pub(crate) fn next(&mut self, touched: &dyn Fn(Id) -> u64) -> Option<Job> {
+        while let Some(&head) = self
+            .queue
+            .first()
+            .filter(|head| self.admitted.first().is_none_or(|build| *head < build))
+        {
+            if head.step == Step::Describe {
+                let batch = self.like(head).take(DESCRIBE_BATCH).collect();
+                return Some(self.start(Step::Describe, batch));
+            }
+            match self.admit(head, touched) {
+                Admission::Granted(job) => return Some(job),
+                Admission::Again => self.settle_marked(),
+                Admission::Later => break,
+            }
+        }
+        let build = self.admitted.first()?.id;
+        Some(self.start(Step::Build, vec![build]))
+    }
+
+    /// Whether a thread or task waits for a node that is queued.
+    pub(crate) fn is_urgent(&self) -> bool {
+        self.queue
+            .first()
+            .into_iter()
+            .chain(self.admitted.first())
+            .any(|turn| turn.urgency.is_waited())
+    }
+
+    /// Refuses a wait that only a long-lived view holds up.
+    pub(crate) fn lose_patience(&mut self) {
+        if let Some(&head) = self.queue.first()
+            && head.step == Step::Read
+            && self.is_still()
+            && let Some(lack) = self.lack(head.id)
+        {
+            self.give_up(head, lack);
+            self.settle_marked();
+        }
+    }
+
+    fn is_still(&self) -> bool {
+        self.running.is_empty() && self.admitted.is_empty()
+    }
+
+    fn plan_of(&self, id: Id) -> &Plan {
+        &self.node(id).work.as_ref().expect("a queued node has work").plan
+    }
+
+    /// The nodes at the front of the queue that may travel with `head`.
+    fn like(&self, head: Turn) -> impl Iterator<Item = Id> {
+        let alike = move |turn: &&Turn| {
+            turn.step == head.step
+                && turn.urgency.is_waited() == head.urgency.is_waited()
+                && turn.urgency.family == head.urgency.family
+        };
+        self.queue.iter().take_while(alike).map(|turn| turn.id)
+    }
+
+    fn admit(&mut self, head: Turn, touched: &dyn Fn(Id) -> u64) -> Admission {
+        let family = head.urgency.family;
+        // A family is read only once it is all described: in disk order, and only if it can fit.
+        if self.pauses > 0 || family != NO_FAMILY && self.describing_families > 0 {
+            return Admission::Later;
+        }
+        if let Some(lack) = self.excess(head.id, head.id, false) {
+            self.fail(head.id, Failure::TooLarge(lack));
+            return Admission::Again;
+        }
+        if self.unweighed.remove(&family) && self.fail_if_too_large(head.id, false) {
+            return Admission::Again;
+        }
+
+        let main = self.budget.pools()[MAIN].clone();
+        let (mut batch, mut bytes) =
+            self.batch(head, main.room().saturating_add(self.idle.weight()));
+        if bytes > main.room() || self.lack(head.id).is_some() {
+            self.budget.await_relief();
+            let other = self.plan_of(head.id).footprint.other;
+            let mut evicted = false;
+            for (pool, bytes) in [(MAIN, bytes)].into_iter().chain(other) {
+                evicted |= self.evict_idle(Lack { pool, bytes }, touched);
+            }
+            if evicted {
+                // The memory is free only once the values are dropped, outside the lock.
+                return Admission::Later;
+            }
+            if let Some(lack) = self.lack(head.id) {
+                return self.stall(head, lack);
+            }
+            (batch, bytes) = self.batch(head, main.room());
+        }
+        self.reserve(batch, bytes)
+    }
+
+    /// The nodes to read with `head` in at most `room` bytes, and what they take of the main pool.
+    fn batch(&self, head: Turn, room: u64) -> (Vec<Id>, u64) {
+        let first = self.plan_of(head.id);
+        let (mut batch, mut effort) = (vec![head.id], first.effort);
+        let mut bytes = first.peak_in(MAIN).saturating_add(first.batch_scratch);
+        for id in self.like(head).skip(1) {
+            let plan = self.plan_of(id);
+            let more = bytes.saturating_add(plan.peak_in(MAIN)).saturating_add(plan.batch_scratch);
+            effort = effort.saturating_add(plan.effort);
+            if effort > Plan::ALONE
+                || more > room
+                || first.footprint.other.or(plan.footprint.other).is_some()
+            {
+                break;
+            }
+            batch.push(id);
+            bytes = more;
+        }
+        let bytes = if batch.len() == 1 { first.peak_in(MAIN) } else { bytes };
+        (batch, bytes)
+    }
+
+    fn reserve(&mut self, batch: Vec<Id>, bytes: u64) -> Admission {
+        let pools = self.budget.pools();
+        // Running jobs can grow at any moment, so the room that was seen may be gone.
+        let Some(memory) = pools[MAIN].reserve(bytes) else { return Admission::Again };
+        let other = match self
+            .plan_of(batch[0])
+            .footprint
+            .other
+            .map(|(pool, bytes)| pools[pool].reserve(bytes))
+        {
+            Some(None) => return Admission::Again,
+            other => other.flatten(),
+        };
+        Admission::Granted(Job { memory: Some(memory), other, ..self.start(Step::Read, batch) })
+    }
+
+    fn start(&mut self, step: Step, batch: Vec<Id>) -> Job {
+        let serial = self.next_serial();
+        for &id in &batch {
+            self.enter(id, State::Running(step));
+            let work = self.work(id);
+            work.serial = serial;
+            let describes_family = step == Step::Describe && work.urgency.family != NO_FAMILY;
+            self.describing_families += usize::from(describes_family);
+            self.running.insert((id, serial), describes_family);
+        }
+        self.settle_marked();
+        Job {
+            step,
+            tickets: batch.into_iter().map(|id| Ticket { id, serial }).collect(),
+            memory: None,
+            other: None,
+        }
+    }
+
+    pub(super) fn next_serial(&mut self) -> u32 {
+        self.serial = (self.serial + 1) % NO_FAMILY;
+        self.serial
+    }
+
+    /// The pool that has no room for the node right now.
+    fn lack(&self, id: Id) -> Option<Lack> {
+        let plan = self.plan_of(id);
+        let mut lacks = plan.footprint.pools().map(|pool| Lack { pool, bytes: plan.peak_in(pool) });
+        lacks.find(|lack| lack.bytes > self.budget.pools()[lack.pool].room())
+    }
+
+    /// Decides about a head that does not fit, when nothing unclaimed is left to unload.
+    fn stall(&mut self, head: Turn, lack: Lack) -> Admission {
+        // A job that ends, or a value that is dropped, may free memory or leave more unclaimed.
+        if !self.is_still()
+            || self.evict_wanted(lack, Some(head.urgency))
+            || self.budget.pools()[MAIN].leaving() > 0
+        {
+            Admission::Later
+        } else if self.give_up(head, lack) {
+            Admission::Again
+        } else {
+            Admission::Later
+        }
+    }
+
+    /// Fails what can never fit and refuses what is waited for. Anything else pauses.
+    fn give_up(&mut self, head: Turn, lack: Lack) -> bool {
+        if self.fail_if_too_large(head.id, true) {
+            return true;
+        } else if !head.urgency.is_waited() {
+            return false;
+        }
+        let root = self.root_of(head.id);
+        self.work(root).claims.retain(|(_, claim)| !claim.waited);
+        self.effects.push(Effect::Refused(root, lack));
+        self.marked.push_back(root);
+        true
+    }
+
+    /// The node whose own claim gives `id` its urgency.
+    fn root_of(&self, id: Id) -> Id {
+        let lender = |id: &Id| {
+            let work = self.node(*id).work.as_ref()?;
+            work.wanted_by
+                .first()
+                .filter(|(lent, _)| *lent == work.urgency)
+                .map(|(_, parent)| *parent)
+        };
+        std::iter::successors(Some(id), lender).last().unwrap_or(id)
+    }
+
+    fn fail_if_too_large(&mut self, head: Id, whole: bool) -> bool {
+        if !self.budget.pools().iter().any(|pool| pool.is_limited()) {
+            return false;
+        }
+        let root = self.root_of(head);
+        self.excess(root, head, whole)
+            .map(|lack| self.fail(root, Failure::TooLarge(lack)))
+            .is_some()
+    }
+
+    /// The pool that could not hold `root` and its needs, while `head` loads, even with nothing else
+    /// in it. Estimates other than the head's are left out, so the answer is never a guess. Unless
+    /// `whole`, so is what lies below ready nodes, which keeps a deep graph from costing its square.
+    fn excess(&self, root: Id, head: Id, whole: bool) -> Option<Lack> {
+        let needs =
+            |id| if whole || self.state(id) != State::Ready { self.node(id).needs() } else { &[] };
+        let members = if root == head && !whole { vec![head] } else { reach(root, needs) };
+        let bytes_in = |pool: PoolId, id: Id| match &self.node(id).work {
+            _ if self.state(id) == State::Ready => self.node(id).footprint().bytes_in(pool),
+            Some(work) if id == head => work.plan.peak_in(pool),
+            Some(work) if work.plan.exact && !work.twin => work.plan.footprint.bytes_in(pool),
+            _ => 0,
+        };
+        self.budget.pools().iter().enumerate().find_map(|(pool, ledger)| {
+            let bytes = members.iter().map(|id| bytes_in(pool, *id)).fold(0, u64::saturating_add);
+            (bytes > ledger.limit()).then_some(Lack { pool, bytes })
+        })
+    }
+}

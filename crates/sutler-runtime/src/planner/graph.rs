@@ -1,0 +1,281 @@
+//! The edges between nodes: needs, cycles, and twins that share a value.
+
+use std::mem;
+
+use foldhash::{HashMap, HashSet};
+use hashbrown::HashTable;
+use sutler_pack::hash::ContentId;
+
+use super::{
+    Effect, Failure, Planner,
+    node::{Footprint, Id, Node, Plan, State, Step, Tenure},
+    urgency::NO_FAMILY,
+};
+use crate::memory::MAIN;
+
+/// For each content, the node that loads it. The key is in the node.
+pub(super) type Twins = HashTable<Id>;
+
+fn hash(content: ContentId) -> u64 {
+    u128::from_le_bytes(content.0) as u64
+}
+
+/// What a progress bar needs to know of a node.
+pub(crate) struct Member {
+    pub(crate) id: Id,
+    pub(crate) size: u64,
+    /// Its size and needs are known.
+    pub(crate) exact: bool,
+}
+
+impl Planner {
+    /// The nodes that this one needs. A twin's are those of the node whose value it takes.
+    pub(crate) fn needs(&self, id: Id) -> &[Id] {
+        self.node(self.twin_of(id).unwrap_or(id)).needs()
+    }
+
+    /// The node whose value this one takes.
+    pub(crate) fn twin_of(&self, id: Id) -> Option<Id> {
+        self.node(id).work.as_ref().filter(|work| work.twin).map(|work| work.needs[0])
+    }
+
+    /// The node's own bytes, while it is ready.
+    pub(crate) fn footprint(&self, id: Id) -> Footprint {
+        self.node(id).footprint()
+    }
+
+    /// Whether a handle, a parent or a prefetch claims the node.
+    pub(crate) fn is_claimed(&self, id: Id) -> bool {
+        self.node(id).is_claimed()
+    }
+
+    /// How many prefetches want the node.
+    pub(crate) fn wants(&self, id: Id) -> usize {
+        self.node(id)
+            .work
+            .iter()
+            .flat_map(|work| &work.claims)
+            .filter(|(_, claim)| !claim.pins)
+            .count()
+    }
+
+    /// The node and all that it needs, each once.
+    pub(crate) fn members(&self, root: Id) -> impl Iterator<Item = Member> {
+        reach(root, |id| self.needs(id)).into_iter().map(|id| {
+            let node = self.node(id);
+            let exact =
+                node.state.has_ended() || node.work.as_ref().is_some_and(|work| work.plan.exact);
+            Member { id, size: node.size(), exact }
+        })
+    }
+
+    /// Records what a job found out, and has the node wait for its needs.
+    pub(super) fn plan(&mut self, id: Id, plan: Plan, needs: Vec<Id>, strict: usize) {
+        self.enter(id, State::Blocked);
+        self.node_mut(id).set_size(plan.size);
+        self.set_content(id, None);
+        let work = self.work(id);
+        work.plan = plan;
+        let content = plan.content.filter(|_| !work.unshared);
+        if let Some(twin) = content.and_then(|content| self.loader_of(content))
+            && self.path_back(id, &[twin]).is_none()
+        {
+            self.set_needs(id, vec![twin]);
+            self.work(id).twin = true;
+            return;
+        }
+        if let Some(path) = self.path_back(id, &needs) {
+            return self.fail(id, Failure::Cycle(path));
+        }
+        self.set_content(id, content);
+        if !needs.is_empty() && self.work(id).family == NO_FAMILY {
+            let family = self.next_serial();
+            self.work(id).family = family;
+            self.unweighed.insert(family);
+        }
+        let strict = needs[..strict].iter().collect::<HashSet<_>>().len();
+        self.set_needs(id, needs);
+        self.work(id).strict = strict;
+    }
+
+    /// Moves a blocked node on if all its needs have ended.
+    pub(super) fn unblock(&mut self, id: Id) {
+        loop {
+            let work = self.work(id);
+            let Some(&need) = work.needs.get(work.ended) else { break };
+            let strict = work.ended < work.strict;
+            match self.state(need) {
+                State::Failed if strict => return self.fail(id, Failure::Need(need)),
+                State::Failed | State::Ready => self.work(id).ended += 1,
+                _ => return,
+            }
+        }
+        match self.twin_of(id) {
+            None => self.enter(id, State::Queued(Step::Read)),
+            Some(twin) if Some(self.node(twin).content) == self.work(id).plan.content => {
+                self.share(id, twin)
+            }
+            Some(_) => {
+                // The twin failed, or its value depends on its name. Errors and values must be this node's own.
+                self.forget(id);
+                self.work(id).unshared = true;
+                self.enter(id, State::Queued(Step::Describe));
+            }
+        }
+    }
+
+    pub(super) fn built(
+        &mut self,
+        id: Id,
+        footprint: Footprint,
+        content: Option<ContentId>,
+        needs: Vec<Id>,
+    ) {
+        self.set_content(id, None);
+        // Content that is cooked on demand is known only now.
+        let twin = content.and_then(|content| self.loader_of(content));
+        if let Some(twin) = twin.filter(|twin| self.state(*twin) == State::Ready) {
+            return self.share(id, twin);
+        }
+        self.set_content(id, content);
+        self.set_needs(id, needs);
+        self.node_mut(id).set_footprint(footprint);
+        self.effects.push(Effect::Ready(id));
+        self.become_ready(id);
+    }
+
+    fn share(&mut self, id: Id, from: Id) {
+        self.set_needs(id, vec![from]);
+        self.work(id).twin = true;
+        self.effects.push(Effect::Shared { id, from });
+        self.become_ready(id);
+    }
+
+    fn become_ready(&mut self, id: Id) {
+        let needs = || self.node(id).needs().iter().map(|need| self.node(*need));
+        let bytes = |need: &Node| {
+            need.footprint()
+                .bytes_in(MAIN)
+                .saturating_add(need.work.as_ref().map_or(0, |work| work.needs_bytes))
+        };
+        let needs_bytes = needs().map(bytes).fold(0, u64::saturating_add);
+        // Cached, it would keep the failure from ever being tried again.
+        if needs().any(|need| need.state == State::Failed) {
+            self.node_mut(id).tenure = Tenure::Doomed;
+        }
+        let work = self.work(id);
+        work.needs_bytes = needs_bytes;
+        let family = mem::replace(&mut work.family, NO_FAMILY);
+        self.unweighed.remove(&family);
+        self.enter(id, State::Ready);
+        self.marked.push_back(id);
+    }
+
+    /// Replaces the node's needs, keeping the first of any that repeat.
+    pub(super) fn set_needs(&mut self, id: Id, mut needs: Vec<Id>) {
+        if needs.is_empty() && self.node(id).needs().is_empty() {
+            return;
+        }
+        let mut seen = HashSet::default();
+        needs.retain(|need| seen.insert(*need));
+        self.set_linked(id, false);
+        let work = self.work(id);
+        (work.needs, work.strict, work.ended, work.twin, work.needs_bytes) =
+            (needs, 0, 0, false, 0);
+        self.set_linked(id, true);
+    }
+
+    /// Adds or removes the node's claims on its needs, as pins or wants by its state.
+    pub(super) fn set_linked(&mut self, id: Id, linked: bool) {
+        let Some(work) = &self.node(id).work else { return };
+        let (want, holds) = ((work.urgency, id), self.state(id).holds_needs());
+        self.for_each_need(id, |need| match (holds, linked) {
+            (true, true) => need.holders += 1,
+            (true, false) => need.holders -= 1,
+            (false, true) => _ = need.work.get_or_insert_default().wanted_by.insert(want),
+            (false, false) => _ = need.work.get_or_insert_default().wanted_by.remove(&want),
+        });
+    }
+
+    /// Changes each of the node's needs, and marks it.
+    pub(super) fn for_each_need(&mut self, id: Id, mut change: impl FnMut(&mut Node)) {
+        for at in 0..self.node(id).needs().len() {
+            let need = self.node(id).needs()[at];
+            change(self.node_mut(need));
+            self.marked.push_back(need);
+        }
+    }
+
+    /// Has those who wait for the node look again, now that it has ended or no longer has.
+    pub(super) fn tell_parents(&mut self, id: Id) {
+        let node = self.node(id);
+        let parents: Vec<_> =
+            node.work.iter().flat_map(|work| &work.wanted_by).map(|(_, parent)| *parent).collect();
+        if !node.state.has_ended() {
+            for &parent in &parents {
+                self.enter(parent, State::Blocked);
+                self.work(parent).ended = 0;
+            }
+        }
+        self.marked.extend(parents);
+    }
+
+    fn loader_of(&self, content: ContentId) -> Option<Id> {
+        self.twins.find(hash(content), |id| self.node(*id).content == content).copied()
+    }
+
+    /// Offers the node's value to nodes with this content, unless another's is offered already.
+    pub(super) fn set_content(&mut self, id: Id, content: Option<ContentId>) {
+        let old = mem::take(&mut self.node_mut(id).content);
+        if old != ContentId::default()
+            && let Ok(entry) = self.twins.find_entry(hash(old), |other| *other == id)
+        {
+            entry.remove();
+        }
+        if let Some(content) = content.filter(|content| self.loader_of(*content).is_none()) {
+            self.node_mut(id).content = content;
+            self.twins
+                .insert_unique(hash(content), id, |id| hash(self.nodes[*id as usize].content));
+        }
+    }
+
+    /// The path from one of `needs` back to `id`, if `id` needing them would close a cycle.
+    fn path_back(&self, id: Id, needs: &[Id]) -> Option<Vec<Id>> {
+        if needs.contains(&id) {
+            return Some(vec![id]);
+        } else if needs.is_empty()
+            || self.node(id).work.as_ref().is_none_or(|work| work.wanted_by.is_empty())
+        {
+            return None;
+        }
+        let mut came_from: HashMap<_, _> = needs.iter().map(|need| (*need, None)).collect();
+        let mut open = needs.to_vec();
+        while let Some(at) = open.pop() {
+            if at == id {
+                let mut path: Vec<_> =
+                    std::iter::successors(Some(id), |at| came_from[at]).collect();
+                path.reverse();
+                return Some(path);
+            }
+            for &next in self.node(at).needs().iter().filter(|_| self.state(at) != State::Ready) {
+                came_from.entry(next).or_insert_with(|| {
+                    open.push(next);
+                    Some(at)
+                });
+            }
+        }
+        None
+    }
+}
+
+/// `root` and every node that `next` leads to from it, each once.
+pub(super) fn reach<'a>(root: Id, next: impl Fn(Id) -> &'a [Id]) -> Vec<Id> {
+    let mut found = vec![root];
+    let mut seen = HashSet::from_iter([root]);
+    let mut at = 0;
+    while let Some(&id) = found.get(at) {
+        found.extend(next(id).iter().filter(|need| seen.insert(**need)));
+        at += 1;
+    }
+    found
+}

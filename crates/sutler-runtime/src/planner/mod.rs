@@ -1,0 +1,439 @@
+//! Decides what loads, in which order, and what leaves.
+//!
+//! The planner is a plain value: events go in, and jobs and effects come out. It has no I/O, thread or
+//! clock, and holds no name, value or error, so a test can drive it through millions of steps.
+//!
+//! An event only records a fact and marks the nodes that it touches. `reconsider` then moves each
+//! marked node to the state that the facts call for, and marks its neighbours in turn. Nothing recurses.
+
+mod admit;
+mod evict;
+mod graph;
+mod node;
+#[cfg(test)]
+mod simulation;
+mod urgency;
+
+use std::collections::{BTreeSet, VecDeque};
+
+use foldhash::{HashMap, HashSet};
+use sutler_pack::hash::ContentId;
+
+use self::{
+    evict::Idle,
+    graph::Twins,
+    node::{Node, Tenure, Work},
+    urgency::{NO_FAMILY, Turn, Urgency},
+};
+pub(crate) use self::{
+    evict::Recency,
+    node::{Claim, Footprint, Id, Plan, State, Step},
+};
+use crate::memory::{Budget, Leaving, PoolId, Reservation};
+
+/// Names one run of one step of a node. A result whose ticket is no longer current is dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Ticket {
+    pub(crate) id: Id,
+    serial: u32,
+}
+
+/// One step of some nodes, with the memory that it may use.
+pub(crate) struct Job {
+    pub(crate) step: Step,
+    pub(crate) tickets: Vec<Ticket>,
+    /// For [`Step::Read`]: room in the main pool for all the nodes.
+    pub(crate) memory: Option<Reservation>,
+    /// For [`Step::Read`] of a node that uses another pool, which travels alone.
+    pub(crate) other: Option<Reservation>,
+}
+
+/// How a step ended.
+#[derive(Debug)]
+pub(crate) enum Outcome {
+    /// The node is to be read by this plan, once all of `needs` have ended. It fails with any of the
+    /// first `strict` of them.
+    Planned {
+        plan: Plan,
+        needs: Vec<Id>,
+        strict: usize,
+    },
+    /// Its blocks are in memory, and its loader has yet to run.
+    Read,
+    /// Its value exists.
+    Built {
+        size: u64,
+        footprint: Footprint,
+        content: Option<ContentId>,
+        needs: Vec<Id>,
+    },
+    Failed,
+}
+
+/// What the manager must now do to a slot.
+pub(crate) enum Effect {
+    /// The node has its own value now.
+    Ready(Id),
+    /// The node is ready, with the value of an equal one.
+    Shared {
+        id: Id,
+        from: Id,
+    },
+    Failed(Id, Failure),
+    /// Those who wait for the node give up. It stays queued.
+    Refused(Id, Lack),
+    /// The node is absent again. Drop all that it had, and then the tokens.
+    Cleared(Id, [Option<Leaving>; 2]),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Failure {
+    /// Its job reported why.
+    Own,
+    Need(Id),
+    /// It needs itself, through these nodes.
+    Cycle(Vec<Id>),
+    /// It would not fit an empty pool.
+    TooLarge(Lack),
+    Closed,
+}
+
+/// Bytes that a pool could not give.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Lack {
+    pub(crate) pool: PoolId,
+    pub(crate) bytes: u64,
+}
+
+pub(crate) struct Planner {
+    pub(crate) budget: Budget,
+    pub(crate) effects: Vec<Effect>,
+    /// No node is admitted while this is above zero.
+    pub(crate) pauses: usize,
+    nodes: Vec<Node>,
+    marked: VecDeque<Id>,
+    /// Nodes to describe or read.
+    queue: BTreeSet<Turn>,
+    /// Nodes to build. They have their memory, so they may pass a node that waits for some.
+    admitted: BTreeSet<Turn>,
+    /// Claims whose deadlines are beyond the horizon.
+    deadlines: BTreeSet<(u64, Id, u32)>,
+    horizon: u64,
+    idle: Idle,
+    /// Ready nodes that are claimed, but not held.
+    only_wanted: HashSet<Id>,
+    twins: Twins,
+    /// Families that have not been weighed against the budget yet.
+    unweighed: HashSet<u32>,
+    /// Jobs under way, by node: whether each describes a member of a family.
+    running: HashMap<(Id, u32), bool>,
+    describing_families: usize,
+    serial: u32,
+    shrunk_at: u32,
+    closed: bool,
+}
+
+impl Planner {
+    pub(crate) fn new(budget: Budget, idle_limit: Option<u64>, recency: Recency) -> Self {
+        Self {
+            budget,
+            effects: Vec::new(),
+            pauses: 0,
+            nodes: Vec::new(),
+            marked: VecDeque::new(),
+            queue: BTreeSet::new(),
+            admitted: BTreeSet::new(),
+            deadlines: BTreeSet::new(),
+            horizon: 0,
+            idle: Idle::new(idle_limit, recency),
+            only_wanted: HashSet::default(),
+            twins: Twins::default(),
+            unweighed: HashSet::default(),
+            running: HashMap::default(),
+            describing_families: 0,
+            serial: 0,
+            shrunk_at: 0,
+            closed: false,
+        }
+    }
+
+    /// Adds an absent node. Ids count up from zero.
+    pub(crate) fn add(&mut self) -> Id {
+        crate::store::push_tightly(&mut self.nodes, Node::default());
+        (self.nodes.len() - 1) as Id
+    }
+
+    pub(crate) fn state(&self, id: Id) -> State {
+        self.node(id).state
+    }
+
+    /// How many nodes wait for a worker.
+    pub(crate) fn queued(&self) -> usize {
+        self.queue.len() + self.admitted.len()
+    }
+
+    /// Frees the room that a burst of loads took, and says whether there was any load since last time.
+    pub(crate) fn shrink(&mut self) -> bool {
+        self.marked.shrink_to(256);
+        self.running.shrink_to(256);
+        std::mem::replace(&mut self.shrunk_at, self.serial) != self.serial
+    }
+
+    /// Says whether any handle pins the node.
+    pub(crate) fn set_pinned(&mut self, id: Id, pinned: bool) {
+        if pinned {
+            self.forgive(id);
+        }
+        self.node_mut(id).pinned = pinned;
+        self.settle(id);
+    }
+
+    /// Adds or replaces the claim called `key`, or with `None` withdraws it.
+    pub(crate) fn set_claim(&mut self, id: Id, key: u32, claim: Option<Claim>) {
+        let claims = &mut self.work(id).claims;
+        let old =
+            claims.iter().position(|(other, _)| *other == key).map(|at| claims.swap_remove(at).1);
+        if let Some(deadline) = old.and_then(|old| old.deadline) {
+            self.deadlines.remove(&(deadline, id, key));
+        }
+        if let Some(claim) = claim {
+            self.forgive(id);
+            self.work(id).claims.push((key, claim));
+            self.deadlines
+                .extend(claim.deadline.filter(|due| *due > self.horizon).map(|due| (due, id, key)));
+        }
+        self.settle(id);
+    }
+
+    /// The claim called `key`.
+    pub(crate) fn claim(&self, id: Id, key: u32) -> Option<Claim> {
+        self.node(id)
+            .work
+            .as_ref()?
+            .claims
+            .iter()
+            .find(|(other, _)| *other == key)
+            .map(|(_, claim)| *claim)
+    }
+
+    /// Wants the node until it is ready. A failure stays, so that asking every frame tries only once.
+    pub(crate) fn want_once(&mut self, id: Id) {
+        self.work(id).once = true;
+        self.settle(id);
+    }
+
+    /// Deadlines up to `horizon` are at risk from now on.
+    pub(crate) fn set_horizon(&mut self, horizon: u64) {
+        self.horizon = horizon;
+        while let Some(&(_, id, _)) = self.deadlines.first().filter(|first| first.0 <= horizon) {
+            self.deadlines.pop_first();
+            self.settle(id);
+        }
+    }
+
+    /// Whether a result with this ticket still counts.
+    pub(crate) fn is_current(&self, ticket: Ticket) -> bool {
+        let node = self.node(ticket.id);
+        matches!(node.state, State::Running(_))
+            && node.work.as_ref().is_some_and(|work| work.serial == ticket.serial)
+    }
+
+    /// Ends a step. Every ticket comes here exactly once, whatever became of its job.
+    ///
+    /// Says whether the value that was built goes into the slot, before the effects are carried out.
+    pub(crate) fn finish(&mut self, ticket: Ticket, outcome: Outcome) -> bool {
+        self.describing_families -=
+            usize::from(self.running.remove(&(ticket.id, ticket.serial)) == Some(true));
+        if !self.is_current(ticket) {
+            return false;
+        }
+        let id = ticket.id;
+        match outcome {
+            Outcome::Planned { plan, needs, strict } => self.plan(id, plan, needs, strict),
+            Outcome::Read => self.enter(id, State::Queued(Step::Build)),
+            Outcome::Built { size, footprint, content, needs } => {
+                self.node_mut(id).set_size(size);
+                self.built(id, footprint, content, needs);
+            }
+            Outcome::Failed => self.fail(id, Failure::Own),
+        }
+        let keeps_own_value = self.state(id) == State::Ready && self.twin_of(id).is_none();
+        self.settle(id);
+        keeps_own_value
+    }
+
+    /// Makes the node ready with a value from code, which stays until it is destroyed.
+    pub(crate) fn insert(&mut self, id: Id) {
+        self.enter(id, State::Absent);
+        self.forget(id);
+        self.node_mut(id).tenure = Tenure::Made;
+        self.enter(id, State::Ready);
+        self.effects.push(Effect::Ready(id));
+        self.settle(id);
+    }
+
+    /// Has the node's value leave as soon as nothing holds it, even if it was made in code.
+    pub(crate) fn destroy(&mut self, id: Id) {
+        if self.state(id) == State::Ready {
+            self.node_mut(id).tenure = Tenure::Doomed;
+        }
+        self.work(id).once = false;
+        self.settle(id);
+    }
+
+    /// Gives every failed node another try, since what made it fail may have changed.
+    pub(crate) fn retry_failed(&mut self) {
+        for id in self.ids() {
+            if self.state(id) == State::Failed && self.node(id).holders == 0 {
+                self.clear(id);
+            }
+        }
+        self.settle_marked();
+    }
+
+    /// Fails all that is unfinished, and from now on keeps only what is held.
+    pub(crate) fn close(&mut self) {
+        self.closed = true;
+        for id in self.ids() {
+            if matches!(self.state(id), State::Queued(_) | State::Running(_) | State::Blocked) {
+                self.fail(id, Failure::Closed);
+            }
+            self.marked.push_back(id);
+        }
+        self.settle_marked();
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = Id> + use<> {
+        0..self.nodes.len() as Id
+    }
+
+    fn node(&self, id: Id) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    fn node_mut(&mut self, id: Id) -> &mut Node {
+        &mut self.nodes[id as usize]
+    }
+
+    fn work(&mut self, id: Id) -> &mut Work {
+        self.node_mut(id).work.get_or_insert_default()
+    }
+
+    /// Lets a new claim try again where only [`Planner::want_once`] remembers a failure.
+    fn forgive(&mut self, id: Id) {
+        if self.state(id) == State::Failed
+            && std::mem::take(&mut self.work(id).once)
+            && !self.node(id).is_claimed()
+        {
+            self.clear(id);
+        }
+    }
+
+    fn settle(&mut self, id: Id) {
+        self.reconsider(id);
+        self.settle_marked();
+    }
+
+    fn settle_marked(&mut self) {
+        while let Some(id) = self.marked.pop_front() {
+            self.reconsider(id);
+        }
+    }
+
+    /// Moves a node one step towards the state that its claims and its needs call for.
+    fn reconsider(&mut self, id: Id) {
+        self.update_urgency(id);
+        let claimed = self.node(id).is_claimed();
+        match self.state(id) {
+            State::Absent if claimed && self.closed => self.fail(id, Failure::Closed),
+            State::Absent if claimed => self.enter(id, State::Queued(Step::Describe)),
+            State::Queued(_) | State::Blocked | State::Failed if !claimed => self.clear(id),
+            State::Blocked => self.unblock(id),
+            State::Ready => self.shelve(id),
+            _ => {}
+        }
+        self.node_mut(id).tidy();
+    }
+
+    /// The one place where a node's state changes, so that queues and edges always agree with it.
+    fn enter(&mut self, id: Id, state: State) {
+        let old = self.state(id);
+        self.set_queued(id, false);
+        if old.holds_needs() != state.holds_needs() {
+            self.set_linked(id, false);
+            self.node_mut(id).state = state;
+            self.set_linked(id, true);
+        }
+        self.node_mut(id).state = state;
+        self.set_queued(id, true);
+        if old == State::Ready {
+            self.unshelve(id);
+        }
+        if old.has_ended() || state.has_ended() {
+            self.tell_parents(id);
+        }
+    }
+
+    fn set_queued(&mut self, id: Id, queued: bool) {
+        let State::Queued(step) = self.state(id) else { return };
+        let work = self.work(id);
+        let position = if step == Step::Describe { 0 } else { work.plan.position };
+        let turn = Turn { urgency: work.urgency, step, position, id };
+        let queue = if step == Step::Build { &mut self.admitted } else { &mut self.queue };
+        let _ = if queued { queue.insert(turn) } else { queue.remove(&turn) };
+    }
+
+    fn update_urgency(&mut self, id: Id) {
+        let node = self.node(id);
+        if node.work.is_none() && (node.state != State::Absent || !node.pinned) {
+            return;
+        }
+        let (pinned, horizon) = (node.pinned, self.horizon);
+        let work = self.work(id);
+        let (old, new) = (work.urgency, Urgency::of(work, pinned, horizon));
+        if old == new {
+            return;
+        }
+        self.set_queued(id, false);
+        self.work(id).urgency = new;
+        self.set_queued(id, true);
+        if !self.state(id).holds_needs() {
+            self.for_each_need(id, |need| {
+                let wanted_by = &mut need.work.get_or_insert_default().wanted_by;
+                wanted_by.remove(&(old, id));
+                wanted_by.insert((new, id));
+            });
+        }
+    }
+
+    fn fail(&mut self, id: Id, failure: Failure) {
+        self.effects.push(Effect::Failed(id, failure));
+        self.enter(id, State::Failed);
+        self.forget(id);
+        self.marked.push_back(id);
+    }
+
+    /// Makes the node absent: unloads its value, cancels its load or forgets its failure.
+    fn clear(&mut self, id: Id) {
+        let leaving = self.leave(id);
+        self.effects.push(Effect::Cleared(id, leaving));
+        self.enter(id, State::Absent);
+        self.forget(id);
+        self.marked.push_back(id);
+    }
+
+    /// Drops all that was learnt about the node, and keeps who claims it.
+    fn forget(&mut self, id: Id) {
+        self.set_needs(id, Vec::new());
+        self.set_content(id, None);
+        let node = self.node_mut(id);
+        node.tenure = Tenure::Cached;
+        node.set_footprint(Footprint::default());
+        node.set_size(0);
+        if let Some(work) = &mut node.work {
+            let family = std::mem::replace(&mut work.family, NO_FAMILY);
+            (work.plan, work.twin, work.unshared) = Default::default();
+            self.unweighed.remove(&family);
+        }
+    }
+}

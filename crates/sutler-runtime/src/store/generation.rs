@@ -1,0 +1,78 @@
+//! Keeps a value alive until no reader can be looking at it, and then drops it without recursion.
+
+use std::{
+    any::Any,
+    cell::RefCell,
+    collections::VecDeque,
+    panic::{self, AssertUnwindSafe},
+    sync::{Arc, OnceLock},
+};
+
+use arc_swap::ArcSwap;
+
+use super::table::Table;
+
+/// Things that are only waiting to be dropped, in order.
+pub(crate) type Litter = Vec<Box<dyn Any + Send + Sync>>;
+
+/// A stretch of time. Holding it keeps all that is retired during or after it.
+pub(crate) struct Generation {
+    pub(super) table: Arc<Table>,
+    end: OnceLock<(Litter, Arc<Generation>)>,
+}
+
+impl Drop for Generation {
+    fn drop(&mut self) {
+        let mut end = self.end.take();
+        while let Some((retired, next)) = end {
+            dispose(retired);
+            end = Arc::into_inner(next).and_then(|mut next| next.end.take());
+        }
+    }
+}
+
+/// The readers' side of the store.
+pub(crate) struct Generations(pub(super) ArcSwap<Generation>);
+
+impl Generations {
+    pub(super) fn new(table: Arc<Table>) -> Self {
+        Self(ArcSwap::from_pointee(Generation { table, end: OnceLock::new() }))
+    }
+
+    /// Ends the current generation and returns it.
+    pub(super) fn advance(&self, table: Arc<Table>, retired: Litter) -> Arc<Generation> {
+        let next = Arc::new(Generation { table, end: OnceLock::new() });
+        let ended = self.0.swap(next.clone());
+        assert!(ended.end.set((retired, next)).is_ok(), "a generation ends once");
+        ended
+    }
+}
+
+thread_local! {
+    /// What this thread has yet to drop, while it is inside [`dispose`].
+    static BACKLOG: RefCell<Option<VecDeque<Litter>>> = const { RefCell::new(None) };
+}
+
+/// Drops `litter`. Dropping a parent unloads its child, which comes back here; such a call only adds
+/// to the backlog, so a chain of any depth needs no stack.
+pub(crate) fn dispose(litter: Litter) {
+    if litter.is_empty() {
+        return;
+    }
+    // While the thread ends there is no backlog, and the closure drops the litter unrun.
+    let outermost = BACKLOG.try_with(|backlog| {
+        let mut backlog = backlog.borrow_mut();
+        let outermost = backlog.is_none();
+        backlog.get_or_insert_default().push_back(litter);
+        outermost
+    });
+    if outermost == Ok(true) {
+        while let Some(litter) = BACKLOG.with_borrow_mut(|backlog| backlog.as_mut()?.pop_front()) {
+            // A destructor's panic was reported by the hook. It must not unwind into unrelated code.
+            litter
+                .into_iter()
+                .for_each(|item| _ = panic::catch_unwind(AssertUnwindSafe(|| drop(item))));
+        }
+        BACKLOG.set(None);
+    }
+}

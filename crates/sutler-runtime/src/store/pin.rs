@@ -1,0 +1,191 @@
+//! Safe ways to point at a slot from outside the lock. Each keeps the manager's core alive.
+
+use std::{
+    any::TypeId,
+    marker::PhantomData,
+    mem::ManuallyDrop,
+    ptr::{self, NonNull},
+    sync::{Arc, atomic::Ordering::*},
+};
+
+use super::{Generation, Slot, Value};
+use crate::{
+    engine::{Core, Locked},
+    planner::Id,
+};
+
+/// Names a slot without claiming it.
+#[derive(Clone)]
+pub(crate) struct Identity {
+    core: Arc<Core>,
+    slot: Slot<'static>,
+}
+
+impl Identity {
+    pub(crate) fn new(locked: &Locked<'_>, id: Id) -> Self {
+        Self { core: locked.core.clone(), slot: Slot(locked.slots.get(id).0, PhantomData) }
+    }
+
+    #[inline]
+    pub(crate) fn core(&self) -> &Arc<Core> {
+        &self.core
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self) -> Slot<'_> {
+        self.slot
+    }
+
+    pub(crate) fn pin(&self) -> Pin {
+        Pin::join(&self.core, self.slot)
+            .unwrap_or_else(|| Pin::new(&mut self.core.lock(), self.slot.id()))
+    }
+}
+
+/// Keeps a slot's value loaded.
+///
+/// Cloning is one atomic add, because all the pins of a slot share one count on the core. The first
+/// is made under the lock, so the planner never unloads what a pin can see. The last tells the planner
+/// before its drop returns, so no count arrives late.
+pub(crate) struct Pin {
+    core: NonNull<Core>,
+    slot: Slot<'static>,
+}
+
+// SAFETY: it is an `Arc<Core>` and a slot, both of which are `Send + Sync`.
+unsafe impl Send for Pin {}
+// SAFETY: as above.
+unsafe impl Sync for Pin {}
+
+impl Pin {
+    pub(crate) fn new(locked: &mut Locked<'_>, id: Id) -> Self {
+        let pin = Self::count(locked.core, locked.slots.get(id));
+        locked.planner_mut().set_pinned(id, true);
+        pin
+    }
+
+    /// Pins the slot called `name` with no lock, if it is pinned already.
+    pub(crate) fn find(core: &Arc<Core>, name: &str, of: TypeId) -> Option<Self> {
+        // SAFETY: `core` owns the slots in its table.
+        Self::join(core, unsafe { core.generations.0.load().table.find(name, of) }?)
+    }
+
+    fn join(core: &Arc<Core>, slot: Slot<'_>) -> Option<Self> {
+        let joined = slot
+            .head()
+            .pins
+            .fetch_update(AcqRel, Acquire, |pins| (pins > 0).then(|| checked(pins) + 1));
+        joined.ok().map(|_| Self::counted(core, slot))
+    }
+
+    fn count(core: &Arc<Core>, slot: Slot<'_>) -> Self {
+        if checked(slot.head().pins.fetch_add(1, AcqRel)) == 0 {
+            std::mem::forget(core.clone());
+        }
+        Self::counted(core, slot)
+    }
+
+    fn counted(core: &Arc<Core>, slot: Slot<'_>) -> Self {
+        let core = NonNull::new(Arc::as_ptr(core).cast_mut()).expect("an Arc is never null");
+        Self { core, slot: Slot(slot.0, PhantomData) }
+    }
+
+    /// The count on the core that this slot's pins share. It must not outlive `self`.
+    fn shared_count(&self) -> ManuallyDrop<Arc<Core>> {
+        // SAFETY: the pointer came from an `Arc`, and the slot's pins own a count.
+        ManuallyDrop::new(unsafe { Arc::from_raw(self.core.as_ptr()) })
+    }
+
+    pub(crate) fn with_core<R>(&self, then: impl FnOnce(&Arc<Core>) -> R) -> R {
+        then(&self.shared_count())
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self) -> Slot<'_> {
+        self.slot
+    }
+
+    pub(crate) fn identity(&self) -> Identity {
+        Identity { core: self.with_core(Arc::clone), slot: self.slot }
+    }
+
+    pub(crate) fn value(&self) -> Option<Value> {
+        if !self.slot.is_ready() {
+            return None;
+        }
+        let _generation = self.with_core(|core| core.generations.0.load());
+        // SAFETY: a generation of the slot's manager is held.
+        unsafe { self.slot.value() }
+    }
+}
+
+/// Stops a count that leaked handles are about to wrap, as `Arc` does.
+#[inline]
+fn checked(pins: u32) -> u32 {
+    if pins > u32::MAX / 2 { std::process::abort() } else { pins }
+}
+
+impl Clone for Pin {
+    #[inline]
+    fn clone(&self) -> Self {
+        checked(self.slot.head().pins.fetch_add(1, Relaxed));
+        Self { core: self.core, slot: self.slot }
+    }
+}
+
+impl Drop for Pin {
+    #[inline]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn unpin(core: Arc<Core>, slot: Slot<'_>) {
+            let mut locked = core.lock();
+            // Another first pin may have come since.
+            if slot.pins() == 0 {
+                locked.planner_mut().set_pinned(slot.id(), false);
+            }
+        }
+        if self.slot.head().pins.fetch_sub(1, AcqRel) == 1 {
+            unpin(ManuallyDrop::into_inner(self.shared_count()), self.slot);
+        }
+    }
+}
+
+/// Lends values as plain references, by holding a generation.
+pub(crate) struct Reader<'a> {
+    core: &'a Arc<Core>,
+    generation: Arc<Generation>,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(core: &'a Arc<Core>) -> Self {
+        Self { core, generation: core.generations.0.load_full() }
+    }
+
+    #[inline]
+    fn read<T: 'static>(&self, core: *const Core, slot: Slot<'_>) -> Option<&T> {
+        assert!(ptr::eq(core, &**self.core), "the handle belongs to other assets than the view");
+        // SAFETY: both conditions are checked here.
+        if slot.of().is::<T>() { unsafe { slot.read(&self.generation) } } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn pinned<T: 'static>(&self, pin: &Pin) -> Option<&T> {
+        self.read(pin.core.as_ptr(), pin.slot)
+    }
+
+    #[inline]
+    pub(crate) fn identified<T: 'static>(&self, identity: &Identity) -> Option<&T> {
+        let value = self.read(&*identity.core, identity.slot)?;
+        identity.slot.touch(&self.core.recency);
+        Some(value)
+    }
+
+    #[inline]
+    pub(crate) fn named<T: 'static>(&self, name: &str) -> Option<&T> {
+        // SAFETY: `core` owns the slots in its table.
+        let slot = unsafe { self.generation.table.find(name, TypeId::of::<T>()) }?;
+        slot.touch(&self.core.recency);
+        // SAFETY: the slot was found by its type, in this manager's table.
+        unsafe { slot.read(&self.generation) }
+    }
+}

@@ -1,0 +1,244 @@
+//! Slots: one for each name and type that was ever asked for, at an address that never changes.
+
+use std::{
+    marker::PhantomData,
+    mem::{self, ManuallyDrop, MaybeUninit},
+    ptr::{self, NonNull},
+    slice,
+    sync::{
+        Arc,
+        atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::*},
+    },
+};
+
+use super::{Generation, Generations, Litter, Type, Value, Version, push_tightly, table::Table};
+use crate::{
+    memory::Leaving,
+    planner::{Id, Recency},
+};
+
+/// In memory, a head is followed by its name's length as a `u16`, and then the name, so that a
+/// lookup touches one cache line.
+pub(super) struct Head {
+    value: AtomicPtr<()>,
+    of: &'static Type,
+    touched: AtomicU64,
+    pub(super) pins: AtomicU32,
+    id: Id,
+}
+
+const NAME_AT: usize = size_of::<Head>() + size_of::<u16>();
+/// Slots are carved from chunks of this many words, which the longest name fits.
+const CHUNK_WORDS: usize = 2 << 10;
+
+/// A slot of [`Slots`] that outlive `'a`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Slot<'a>(pub(super) NonNull<Head>, pub(super) PhantomData<&'a Head>);
+
+// SAFETY: a shared reference to a head and a name, which are `Sync`.
+unsafe impl Send for Slot<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for Slot<'_> {}
+
+impl<'a> Slot<'a> {
+    #[inline]
+    pub(super) fn head(self) -> &'a Head {
+        // SAFETY: `Slots::add` wrote the head, and it is freed only with the `Slots`.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    pub(crate) fn name(self) -> &'a str {
+        // SAFETY: `Slots::add` wrote the length and the UTF-8 behind the head, and they never change.
+        unsafe {
+            let len = self.0.add(1).cast::<u16>().read();
+            str::from_utf8_unchecked(slice::from_raw_parts(
+                self.0.cast::<u8>().add(NAME_AT).as_ptr(),
+                len.into(),
+            ))
+        }
+    }
+
+    /// # Safety
+    /// The result must not be used once the manager's core is gone.
+    pub(crate) unsafe fn detach(self) -> Slot<'static> {
+        Slot(self.0, PhantomData)
+    }
+
+    pub(crate) fn id(self) -> Id {
+        self.head().id
+    }
+
+    #[inline]
+    pub(crate) fn of(self) -> &'static Type {
+        self.head().of
+    }
+
+    #[inline]
+    pub(crate) fn pins(self) -> u32 {
+        self.head().pins.load(Acquire)
+    }
+
+    #[inline]
+    pub(crate) fn is_ready(self) -> bool {
+        !self.head().value.load(Acquire).is_null()
+    }
+
+    pub(crate) fn touched(self) -> u64 {
+        self.head().touched.load(Relaxed)
+    }
+
+    /// Notes a use. A pinned slot needs none: its last pin going counts as one.
+    #[inline]
+    pub(crate) fn touch(self, recency: &Recency) {
+        if self.pins() == 0 {
+            self.head().touched.store(recency.next(), Relaxed);
+        }
+    }
+
+    /// The value, for as long as `generation` is held.
+    ///
+    /// # Safety
+    /// The slot must be of type `T`, and `generation` must belong to the same manager.
+    #[inline]
+    pub(super) unsafe fn read<T>(self, _generation: &Generation) -> Option<&T> {
+        // SAFETY: the pointer is a `Version<T>`. It was in the slot while the generation was held,
+        // so it is retired into that generation or a later one, all of which the caller keeps alive.
+        unsafe { self.head().value.load(Acquire).cast::<Version<T>>().as_ref() }
+            .map(|version| &version.value)
+    }
+
+    /// A new count on the value.
+    ///
+    /// # Safety
+    /// The caller must be the writer, or hold a generation of the same manager.
+    pub(super) unsafe fn value(self) -> Option<Value> {
+        let pointer = NonNull::new(self.head().value.load(Acquire))?;
+        // SAFETY: the slot or a generation owns a count that outlasts this call, and it is only borrowed.
+        Some(Value::clone(&ManuallyDrop::new(unsafe { Value::from_raw(pointer, self.of()) })))
+    }
+}
+
+/// The writer's side of the store.
+pub(crate) struct Slots {
+    by_id: Vec<Slot<'static>>,
+    chunks: Vec<NonNull<[MaybeUninit<u64>]>>,
+    /// Words used in the last chunk.
+    used: usize,
+    table: Arc<Table>,
+    table_grew: bool,
+    /// What has left its slot since the last generation began.
+    retired: Litter,
+}
+
+// SAFETY: the chunks are owned boxes, kept as pointers so that slots may point into them.
+unsafe impl Send for Slots {}
+
+impl Slots {
+    pub(crate) fn new() -> (Self, Generations) {
+        let table = Arc::new(Table::new());
+        let generations = Generations::new(table.clone());
+        (
+            Self {
+                by_id: Vec::new(),
+                chunks: Vec::new(),
+                used: CHUNK_WORDS,
+                table,
+                table_grew: false,
+                retired: Vec::new(),
+            },
+            generations,
+        )
+    }
+
+    pub(crate) fn get(&self, id: Id) -> Slot<'_> {
+        self.by_id[id as usize]
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Slot<'_>> {
+        self.by_id.iter().copied()
+    }
+
+    pub(crate) fn find(&self, name: &str, of: &Type) -> Option<Slot<'_>> {
+        // SAFETY: the slots in the table are our own.
+        unsafe { self.table.find(name, of.id) }
+    }
+
+    /// Adds a slot that is not there yet, with the next id.
+    pub(crate) fn add(&mut self, name: &str, of: &'static Type) -> Id {
+        let words = (NAME_AT + name.len()).div_ceil(size_of::<u64>());
+        assert!(words <= CHUNK_WORDS, "names are cut to length before they get a slot");
+        if self.used + words > CHUNK_WORDS {
+            self.chunks.push(NonNull::from(Box::leak(Box::new_uninit_slice(CHUNK_WORDS))));
+            self.used = 0;
+        }
+        let id = Id::try_from(self.by_id.len()).expect("memory runs out before ids do");
+        let head = Head { value: AtomicPtr::default(), of, touched: 0.into(), pins: 0.into(), id };
+        // SAFETY: `words` words from `used` are inside the chunk, aligned for a head and not yet given out.
+        let slot = unsafe {
+            let start =
+                self.chunks[self.chunks.len() - 1].cast::<u64>().add(self.used).cast::<Head>();
+            start.write(head);
+            start.add(1).cast::<u16>().write(name.len() as u16);
+            start
+                .cast::<u8>()
+                .add(NAME_AT)
+                .as_ptr()
+                .copy_from_nonoverlapping(name.as_ptr(), name.len());
+            Slot(start, PhantomData)
+        };
+        self.used += words;
+        push_tightly(&mut self.by_id, slot);
+        if self.table.is_full(self.by_id.len()) {
+            self.table = Arc::new(self.table.grown(&self.by_id));
+            self.table_grew = true;
+        } else {
+            self.table.insert(slot);
+        }
+        id
+    }
+
+    pub(crate) fn value(&self, id: Id) -> Option<Value> {
+        // SAFETY: only `set` takes a value from a slot, and it cannot run during this borrow.
+        unsafe { self.get(id).value() }
+    }
+
+    /// Points a slot at `value`. The old value is dropped, and then `leaving`, when no reader can
+    /// see it. If there was none, `leaving` comes back.
+    pub(crate) fn set(
+        &mut self,
+        id: Id,
+        value: Option<Value>,
+        leaving: Vec<Leaving>,
+    ) -> Vec<Leaving> {
+        let slot = self.by_id[id as usize];
+        assert!(
+            value.as_ref().is_none_or(|value| value.of.id == slot.of().id),
+            "a slot holds only its own type"
+        );
+        let new = value.map_or(ptr::null_mut(), |value| value.into_raw().as_ptr());
+        let Some(old) = NonNull::new(slot.head().value.swap(new, AcqRel)) else { return leaving };
+        // SAFETY: the slot owned one count of its own type.
+        self.retired.push(Box::new((unsafe { Value::from_raw(old, slot.of()) }, leaving)));
+        Vec::new()
+    }
+
+    /// Starts a new generation if readers need one. The result is to be dropped outside the lock.
+    pub(crate) fn publish(&mut self, generations: &Generations) -> Option<Arc<Generation>> {
+        let changed = mem::take(&mut self.table_grew) || !self.retired.is_empty();
+        changed.then(|| generations.advance(self.table.clone(), mem::take(&mut self.retired)))
+    }
+}
+
+impl Drop for Slots {
+    fn drop(&mut self) {
+        for id in 0..self.by_id.len() {
+            self.set(id as Id, None, Vec::new());
+        }
+        self.retired.clear();
+        for chunk in &self.chunks {
+            // SAFETY: it is a leaked box, and whoever could point into it keeps these slots alive.
+            drop(unsafe { Box::from_raw(chunk.as_ptr()) });
+        }
+    }
+}
