@@ -53,9 +53,15 @@ async fn prepare(
 }
 
 pub(super) fn cost(slot: Slot<'_>, entry: &Entry) -> Result<Cost, Error> {
-    panic::catch_unwind(AssertUnwindSafe(|| (slot.of().cost)(entry))).map_err(|panic| {
-        Error::load(slot.name(), None, LoadError::from_panic("its loader", &*panic))
-    })
+    let mut cost =
+        panic::catch_unwind(AssertUnwindSafe(|| (slot.of().cost)(entry))).map_err(|panic| {
+            Error::load(slot.name(), None, LoadError::from_panic("its loader", &*panic))
+        })?;
+    // The planner takes a named pool to be another than the main one.
+    if let Some((_, bytes)) = cost.pool.take_if(|(name, _)| *name == "main") {
+        cost.heap = cost.heap.saturating_add(bytes);
+    }
+    Ok(cost)
 }
 
 /// The entry's needs with their kinds. One that cannot be described fails in a load of its own.

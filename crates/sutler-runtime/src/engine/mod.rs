@@ -234,8 +234,9 @@ impl Locked<'_> {
     /// Gives a slot a value from code.
     pub(crate) fn insert(&mut self, id: Id, value: Value) {
         self.apply_effects();
-        self.slots.set(id, Some(value), Vec::new());
-        self.planner_mut().insert(id);
+        let leaving = self.planner_mut().insert(id).into_iter().flatten().collect();
+        let unused = self.slots.set(id, Some(value), leaving);
+        self.discard(unused);
         let name = self.slots.get(id).name().into();
         self.made.insert(name, id);
     }

@@ -4,7 +4,7 @@ use super::{
     Effect, Failure, Job, Lack, Planner, Ticket,
     graph::reach,
     node::{Id, Plan, State, Step},
-    urgency::{NO_FAMILY, Turn},
+    urgency::{NO_FAMILY, Turn, Urgency},
 };
 use crate::memory::{MAIN, PoolId};
 
@@ -58,6 +58,7 @@ impl Planner {
         if let Some(&head) = self.queue.first()
             && head.step == Step::Read
             && self.is_still()
+            && self.budget.pools()[MAIN].leaving() > 0
             && let Some(lack) = self.lack(head.id)
         {
             self.give_up(head, lack);
@@ -192,7 +193,7 @@ impl Planner {
     fn stall(&mut self, head: Turn, lack: Lack) -> Admission {
         // A job that ends, or a value that is dropped, may free memory or leave more unclaimed.
         if !self.is_still()
-            || self.evict_wanted(lack, Some(head.urgency))
+            || self.evict_wanted(lack, |node| node.urgency() > head.urgency)
             || self.budget.pools()[MAIN].leaving() > 0
         {
             Admission::Later
@@ -221,10 +222,7 @@ impl Planner {
     fn root_of(&self, id: Id) -> Id {
         let lender = |id: &Id| {
             let work = self.node(*id).work.as_ref()?;
-            work.wanted_by
-                .first()
-                .filter(|(lent, _)| *lent == work.urgency)
-                .map(|(_, parent)| *parent)
+            Urgency::inherited(work).filter(|(lent, _)| *lent == work.urgency).map(|lent| lent.1)
         };
         std::iter::successors(Some(id), lender).last().unwrap_or(id)
     }
@@ -239,21 +237,27 @@ impl Planner {
             .is_some()
     }
 
-    /// The pool that could not hold `root` and its needs, while `head` loads, even with nothing else
-    /// in it. Estimates other than the head's are left out, so the answer is never a guess. Unless
-    /// `whole`, so is what lies below ready nodes, which keeps a deep graph from costing its square.
+    /// The pool that could not hold `root` and its needs, while `head` loads or once all have, even
+    /// with nothing else in it. Estimates other than the head's are left out, so the answer is never
+    /// a guess. Unless `whole`, so is what lies below ready nodes, which keeps a deep graph from
+    /// costing its square.
     fn excess(&self, root: Id, head: Id, whole: bool) -> Option<Lack> {
         let needs =
             |id| if whole || self.state(id) != State::Ready { self.node(id).needs() } else { &[] };
         let members = if root == head && !whole { vec![head] } else { reach(root, needs) };
-        let bytes_in = |pool: PoolId, id: Id| match &self.node(id).work {
-            _ if self.state(id) == State::Ready => self.node(id).footprint().bytes_in(pool),
-            Some(work) if id == head => work.plan.peak_in(pool),
-            Some(work) if work.plan.exact && !work.twin => work.plan.footprint.bytes_in(pool),
-            _ => 0,
+        let ready = |pool: PoolId, id: Id| self.node(id).footprint().bytes_in(pool);
+        let at_last = |pool: PoolId, id: Id| match &self.node(id).work {
+            Some(work) if self.state(id) != State::Ready && work.plan.exact && !work.twin => {
+                work.plan.footprint.bytes_in(pool)
+            }
+            _ => ready(pool, id),
         };
         self.budget.pools().iter().enumerate().find_map(|(pool, ledger)| {
-            let bytes = members.iter().map(|id| bytes_in(pool, *id)).fold(0, u64::saturating_add);
+            let sum = |bytes: &dyn Fn(PoolId, Id) -> u64| {
+                members.iter().map(|id| bytes(pool, *id)).fold(0, u64::saturating_add)
+            };
+            let now = sum(&ready).saturating_add(self.plan_of(head).peak_in(pool));
+            let bytes = now.max(sum(&at_last));
             (bytes > ledger.limit()).then_some(Lack { pool, bytes })
         })
     }

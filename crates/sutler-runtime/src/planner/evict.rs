@@ -14,8 +14,7 @@ use foldhash::HashMap;
 
 use super::{
     Lack, Planner,
-    node::{Id, State, Tenure},
-    urgency::Urgency,
+    node::{Id, Node, State, Tenure},
 };
 use crate::memory::{Leaving, MAIN, PoolId};
 
@@ -61,13 +60,16 @@ impl Planner {
     pub(crate) fn trim(&mut self, touched: &dyn Fn(Id) -> u64) {
         while self.idle.weight > self.idle_limit() && self.evict_oldest(MAIN, touched) {}
         for pool in 0..self.budget.pools().len() {
-            self.make_room(Lack { pool, bytes: 0 }, touched);
+            let lack = Lack { pool, bytes: 0 };
+            self.evict_idle(lack, touched);
+            // One that takes nothing from the pool could load again at once, and so on for ever.
+            self.evict_wanted(lack, |node| node.footprint().bytes_in(pool) > 0);
         }
     }
 
     /// Unloads what is not held until `lack` would fit. Says whether anything was unloaded.
     pub(crate) fn make_room(&mut self, lack: Lack, touched: &dyn Fn(Id) -> u64) -> bool {
-        self.evict_idle(lack, touched) | self.evict_wanted(lack, None)
+        self.evict_idle(lack, touched) | self.evict_wanted(lack, |_| true)
     }
 
     /// Unloads the node if it is unclaimed and can be loaded again. Says whether it is absent now.
@@ -134,18 +136,17 @@ impl Planner {
         false
     }
 
-    /// Unloads nodes that are only wanted, and less urgent than `than`. They queue up again.
-    pub(super) fn evict_wanted(&mut self, lack: Lack, than: Option<Urgency>) -> bool {
+    /// Unloads nodes that are only wanted, among those that `may` go. They queue up again.
+    pub(super) fn evict_wanted(&mut self, lack: Lack, may: impl Fn(&Node) -> bool) -> bool {
         if !self.is_short(lack) {
             return false;
         }
-        let frees = |id: &&Id| {
-            self.footprint(**id).bytes_in(lack.pool) > 0 || !self.node(**id).needs().is_empty()
+        let victim = |&id: &Id| {
+            let node = self.node(id);
+            let frees = node.footprint().bytes_in(lack.pool) > 0 || !node.needs().is_empty();
+            (frees && may(node)).then(|| (node.urgency(), id))
         };
-        let urgency = |id: &Id| Some((self.node(*id).work.as_ref()?.urgency, *id));
-        let wanted = self.only_wanted.iter().filter(frees).filter_map(urgency);
-        let mut victims: Vec<_> =
-            wanted.filter(|(urgency, _)| than.is_none_or(|than| *urgency > than)).collect();
+        let mut victims: Vec<_> = self.only_wanted.iter().filter_map(victim).collect();
         victims.sort_unstable_by_key(|victim| Reverse(*victim));
         for &(_, id) in &victims {
             let had_needs = !self.node(id).needs().is_empty();
@@ -176,10 +177,7 @@ impl Planner {
 
     /// Files a ready node under the claims that it has now.
     pub(super) fn shelve(&mut self, id: Id) {
-        let node = self.node_mut(id);
-        if let Some(work) = &mut node.work {
-            work.once = false;
-        }
+        let node = self.node(id);
         let (held, claimed, tenure) = (node.is_held(), node.is_claimed(), node.tenure);
         if !claimed && self.idle.nodes.contains_key(&id) && tenure == Tenure::Cached && !self.closed
         {

@@ -1,6 +1,6 @@
 //! The edges between nodes: needs, cycles, and twins that share a value.
 
-use std::mem;
+use std::iter;
 
 use foldhash::{HashMap, HashSet};
 use hashbrown::HashTable;
@@ -73,6 +73,11 @@ impl Planner {
     pub(super) fn plan(&mut self, id: Id, plan: Plan, needs: Vec<Id>, strict: usize) {
         self.enter(id, State::Blocked);
         self.node_mut(id).set_size(plan.size);
+        if self.offered(id).is_some_and(|offered| Some(offered) != plan.content) {
+            // Its twins cannot share after all, and their edges to it would look like cycles.
+            let twins = self.parents(id).filter(|parent| self.twin_of(*parent).is_some());
+            twins.collect::<Vec<_>>().into_iter().for_each(|twin| self.unshare(twin));
+        }
         self.set_content(id, None);
         let work = self.work(id);
         work.plan = plan;
@@ -112,16 +117,17 @@ impl Planner {
         }
         match self.twin_of(id) {
             None => self.enter(id, State::Queued(Step::Read)),
-            Some(twin) if Some(self.node(twin).content) == self.work(id).plan.content => {
-                self.share(id, twin)
-            }
-            Some(_) => {
-                // The twin failed, or its value depends on its name. Errors and values must be this node's own.
-                self.forget(id);
-                self.work(id).unshared = true;
-                self.enter(id, State::Queued(Step::Describe));
-            }
+            Some(twin) if self.offered(twin) == self.work(id).plan.content => self.share(id, twin),
+            Some(_) => self.unshare(id),
         }
+    }
+
+    /// Has a node load on its own, because its twin failed or has a value that depends on its name.
+    fn unshare(&mut self, id: Id) {
+        self.forget(id);
+        self.work(id).unshared = true;
+        self.enter(id, State::Queued(Step::Describe));
+        self.marked.push_back(id);
     }
 
     pub(super) fn built(
@@ -129,7 +135,7 @@ impl Planner {
         id: Id,
         footprint: Footprint,
         content: Option<ContentId>,
-        needs: Vec<Id>,
+        mut needs: Vec<Id>,
     ) {
         self.set_content(id, None);
         // Content that is cooked on demand is known only now.
@@ -138,6 +144,12 @@ impl Planner {
             return self.share(id, twin);
         }
         self.set_content(id, content);
+        // A need that the loader did without may be having another try, and may even need this node.
+        let asked = needs.len();
+        needs.retain(|need| self.state(*need).has_ended());
+        if needs.len() < asked {
+            self.node_mut(id).tenure = Tenure::Doomed;
+        }
         self.set_needs(id, needs);
         self.node_mut(id).set_footprint(footprint);
         self.effects.push(Effect::Ready(id));
@@ -160,12 +172,13 @@ impl Planner {
         };
         let needs_bytes = needs().map(bytes).fold(0, u64::saturating_add);
         // Cached, it would keep the failure from ever being tried again.
-        if needs().any(|need| need.state == State::Failed) {
+        if needs().any(|need| need.state == State::Failed || need.tenure == Tenure::Doomed) {
             self.node_mut(id).tenure = Tenure::Doomed;
         }
         let work = self.work(id);
         work.needs_bytes = needs_bytes;
-        let family = mem::replace(&mut work.family, NO_FAMILY);
+        // It keeps its family, or else each later one could evict it, and be evicted in turn.
+        let family = work.family;
         self.unweighed.remove(&family);
         self.enter(id, State::Ready);
         self.marked.push_back(id);
@@ -208,10 +221,8 @@ impl Planner {
 
     /// Has those who wait for the node look again, now that it has ended or no longer has.
     pub(super) fn tell_parents(&mut self, id: Id) {
-        let node = self.node(id);
-        let parents: Vec<_> =
-            node.work.iter().flat_map(|work| &work.wanted_by).map(|(_, parent)| *parent).collect();
-        if !node.state.has_ended() {
+        let parents: Vec<_> = self.parents(id).collect();
+        if !self.state(id).has_ended() {
             for &parent in &parents {
                 self.enter(parent, State::Blocked);
                 self.work(parent).ended = 0;
@@ -220,17 +231,27 @@ impl Planner {
         self.marked.extend(parents);
     }
 
+    /// The nodes that need this one and are not admitted yet.
+    fn parents(&self, id: Id) -> impl Iterator<Item = Id> {
+        self.node(id).work.iter().flat_map(|work| &work.wanted_by).map(|(_, parent)| *parent)
+    }
+
+    /// The content for which others may take the node's value.
+    fn offered(&self, id: Id) -> Option<ContentId> {
+        Some(self.node(id).content).filter(|content| *content != ContentId::default())
+    }
+
     fn loader_of(&self, content: ContentId) -> Option<Id> {
         self.twins.find(hash(content), |id| self.node(*id).content == content).copied()
     }
 
     /// Offers the node's value to nodes with this content, unless another's is offered already.
     pub(super) fn set_content(&mut self, id: Id, content: Option<ContentId>) {
-        let old = mem::take(&mut self.node_mut(id).content);
-        if old != ContentId::default()
+        if let Some(old) = self.offered(id)
             && let Ok(entry) = self.twins.find_entry(hash(old), |other| *other == id)
         {
             entry.remove();
+            self.node_mut(id).content = ContentId::default();
         }
         if let Some(content) = content.filter(|content| self.loader_of(*content).is_none()) {
             self.node_mut(id).content = content;
@@ -241,31 +262,50 @@ impl Planner {
 
     /// The path from one of `needs` back to `id`, if `id` needing them would close a cycle.
     fn path_back(&self, id: Id, needs: &[Id]) -> Option<Vec<Id>> {
-        if needs.contains(&id) {
-            return Some(vec![id]);
-        } else if needs.is_empty()
-            || self.node(id).work.as_ref().is_none_or(|work| work.wanted_by.is_empty())
+        if needs.is_empty() {
+            return None;
+        }
+        let below = |at| match self.state(at) {
+            _ if at == id => needs,
+            State::Ready => &[],
+            _ => self.node(at).needs(),
+        };
+        let down = || walk(id, |at| below(at).iter().copied());
+        // Searching both ways in step costs only the smaller side, so joining the pieces of a chain is
+        // cheap in any order. With a cycle, the way down ends at `id` and the way up passes a need.
+        let is_need: HashSet<_> = needs.iter().collect();
+        let mut both_ways = walk(id, |at| self.parents(at)).zip(down());
+        if !is_need.contains(&id)
+            && !both_ways.any(|((_, above), (_, below))| is_need.contains(&above) || below == id)
         {
             return None;
         }
-        let mut came_from: HashMap<_, _> = needs.iter().map(|need| (*need, None)).collect();
-        let mut open = needs.to_vec();
-        while let Some(at) = open.pop() {
-            if at == id {
-                let mut path: Vec<_> =
-                    std::iter::successors(Some(id), |at| came_from[at]).collect();
-                path.reverse();
-                return Some(path);
-            }
-            for &next in self.node(at).needs().iter().filter(|_| self.state(at) != State::Ready) {
-                came_from.entry(next).or_insert_with(|| {
-                    open.push(next);
-                    Some(at)
-                });
-            }
-        }
-        None
+        let mut came_from = HashMap::default();
+        down().for_each(|(from, to)| _ = came_from.entry(to).or_insert(from));
+        let before = |at: &Id| Some(came_from[at]).filter(|from| *from != id);
+        let mut path: Vec<_> = iter::successors(Some(id), before).collect();
+        path.reverse();
+        Some(path)
     }
+}
+
+/// Each edge that `next` leads to from `root`, once, found only when it is asked for.
+fn walk<I: Iterator<Item = Id>>(
+    root: Id,
+    next: impl Fn(Id) -> I,
+) -> impl Iterator<Item = (Id, Id)> {
+    let (mut open, mut seen) = (vec![(root, next(root))], HashSet::from_iter([root]));
+    iter::from_fn(move || {
+        loop {
+            let (from, rest) = open.last_mut()?;
+            let Some(edge @ (_, to)) = rest.next().map(|to| (*from, to)) else {
+                open.pop();
+                continue;
+            };
+            open.extend(seen.insert(to).then(|| (to, next(to))));
+            return Some(edge);
+        }
+    })
 }
 
 /// `root` and every node that `next` leads to from it, each once.

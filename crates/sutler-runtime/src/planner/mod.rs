@@ -263,13 +263,17 @@ impl Planner {
     }
 
     /// Makes the node ready with a value from code, which stays until it is destroyed.
-    pub(crate) fn insert(&mut self, id: Id) {
+    ///
+    /// The tokens are to be dropped after the value that it replaces.
+    pub(crate) fn insert(&mut self, id: Id) -> [Option<Leaving>; 2] {
+        let leaving = self.leave(id);
         self.enter(id, State::Absent);
         self.forget(id);
         self.node_mut(id).tenure = Tenure::Made;
         self.enter(id, State::Ready);
         self.effects.push(Effect::Ready(id));
         self.settle(id);
+        leaving
     }
 
     /// Has the node's value leave as soon as nothing holds it, even if it was made in code.
@@ -342,6 +346,9 @@ impl Planner {
 
     /// Moves a node one step towards the state that its claims and its needs call for.
     fn reconsider(&mut self, id: Id) {
+        if let Node { state: State::Ready, work: Some(work), .. } = self.node_mut(id) {
+            work.once = false;
+        }
         self.update_urgency(id);
         let claimed = self.node(id).is_claimed();
         match self.state(id) {

@@ -203,6 +203,10 @@ impl Node {
         self.is_held() || self.work.as_ref().is_some_and(|work| work.is_wanted())
     }
 
+    pub(super) fn urgency(&self) -> Urgency {
+        self.work.as_ref().map_or(Urgency::NONE, |work| work.urgency)
+    }
+
     pub(super) fn needs(&self) -> &[Id] {
         self.work.as_ref().map_or(&[], |work| &work.needs)
     }

@@ -42,9 +42,15 @@ impl Urgency {
             only_wanted: !claim.pins,
             family: work.family,
         });
-        own.chain(work.wanted_by.first().map(|(inherited, _)| *inherited))
-            .min()
-            .unwrap_or(Self::NONE)
+        own.chain(Self::inherited(work).map(|(urgency, _)| urgency)).min().unwrap_or(Self::NONE)
+    }
+
+    /// What a node has from its most urgent parent, and that parent.
+    pub(super) fn inherited(work: &Work) -> Option<(Self, Id)> {
+        let &(lent, parent) = work.wanted_by.first()?;
+        // A twin has no family to lend.
+        let family = if lent.family == NO_FAMILY { work.family } else { lent.family };
+        Some((Self { family, ..lent }, parent))
     }
 
     pub(super) fn is_waited(self) -> bool {
