@@ -5,7 +5,7 @@ use harness::{
     Task, digest_bytes, digest_image, heap_bytes, payload, report_checksum, report_overhead,
     report_reads, report_time,
 };
-use sutler::{Assets, Bytes, Cook, Handle, MemoryFiles, Ref, Resource, Texture};
+use sutler::{Assets, Bytes, Cook, Handle, Ref, Resource, Texture, source::MemoryFiles};
 
 fn main() -> Result<()> {
     let task = Task::from_args()?;
@@ -69,6 +69,6 @@ fn urgent(task: &Task) -> Result<()> {
 /// Writes a pack of generated files that never exist on disk.
 fn generate(task: &Task) -> Result<()> {
     let files: MemoryFiles = task.names.iter().map(|name| (name.clone(), payload(name))).collect();
-    Cook::new(files).raw(true).no_cache().write(&task.path)?;
+    Cook::new(files, sutler::recipe()).no_cache().write(&task.path)?;
     Ok(())
 }

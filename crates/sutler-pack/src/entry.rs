@@ -40,6 +40,12 @@ impl Chunk {
         Self { stored_len: stored.len(), method, checksum: hash::checksum(stored) as u32 }
     }
 
+    /// The chunk as an index has it.
+    pub fn to_bytes(self) -> [u8; CHUNK_LEN] {
+        (self.stored_len as u64 | u64::from(self.method.0) << 24 | u64::from(self.checksum) << 32)
+            .to_le_bytes()
+    }
+
     /// Fails unless `stored` is what the chunk describes.
     pub fn check(self, stored: &[u8]) -> Result<(), FormatError> {
         if self == Self::new(self.method, stored) {
@@ -365,12 +371,7 @@ impl EntryDraft {
             places.push(block.shape.element);
             places.extend(block.shape.row.to_le_bytes());
             places.extend((block.chunks.len() as u32).to_le_bytes());
-            for chunk in &block.chunks {
-                chunks.extend(
-                    (chunk.stored_len as u32 | u32::from(chunk.method.0) << 24).to_le_bytes(),
-                );
-                chunks.extend(chunk.checksum.to_le_bytes());
-            }
+            chunks.extend(block.chunks.iter().flat_map(|chunk| chunk.to_bytes()));
         }
         let (needs, refers, name) = (self.needs.join("\0"), self.refers.join("\0"), self.name());
         let fields: [&[u8]; FIELD_COUNT] = [

@@ -24,12 +24,28 @@ impl Glob {
         text.contains(['*', '?', '[', '{'])
     }
 
+    /// A pattern that picks `name`, whatever special characters are in it.
+    pub fn escape(name: &str) -> String {
+        name.chars().map(|c| if "*?[{".contains(c) { format!("[{c}]") } else { c.into() }).collect()
+    }
+
+    /// Whether the pattern could pick something in `folder`, whose name ends in `/`.
+    pub fn may_match_under(&self, folder: &str) -> bool {
+        let (folder, plain) =
+            (name::fold(folder), self.0.split(['*', '?', '[', '{']).next().unwrap_or_default());
+        plain.starts_with(&*folder) || folder.starts_with(plain)
+    }
+
     /// Whether the pattern picks the file called `name`.
     pub fn matches(&self, name: &str) -> bool {
         let name = name::fold(name);
         // Read as plain text first, so that a real `icon[2].png` can be named.
         name.strip_prefix(&self.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            || (!self.0.starts_with('!') && fast_glob::glob_match(&self.0, &*name))
+            || match self.0.strip_prefix('!') {
+                // The library would take it for "all but".
+                Some(_) => fast_glob::glob_match(format!("\\{}", self.0), &*name),
+                None => fast_glob::glob_match(&self.0, &*name),
+            }
     }
 
     /// Whether the pattern picks an entry, which may be a part of a file.
@@ -68,6 +84,16 @@ mod tests {
         assert!(picks(".\\Units\\*.{PNG,jpg}", "units/Elf.png"));
         assert!(picks("icon[2].png", "icon[2].png") && picks("icon[2].png", "icon2.png"));
         assert!(picks("!old", "!old/a.png") && !picks("!old", "new/a.png"));
+    }
+
+    #[test]
+    fn an_escaped_folder_is_plain_text() {
+        for folder in ["art [old]", "{a,b}", "why?", "!new"] {
+            assert!(
+                picks(&format!("{}/*.png", Glob::escape(folder)), &format!("{folder}/a.png")),
+                "{folder}"
+            );
+        }
     }
 
     #[test]

@@ -122,7 +122,7 @@ impl Directory {
         if !(0..directory.page_count()).all(in_order) {
             return Err(damaged);
         }
-        let own = directory.segments().next().map_or(0, |segment| segment.len);
+        let own = directory.segment(0).map_or(0, |segment| segment.len);
         match header.index_len.saturating_add(own) {
             expected if expected > file_len => {
                 Err(FormatError::CutShort { expected, found: file_len })
@@ -145,9 +145,13 @@ impl Directory {
         self.header.index_len
     }
 
-    /// The segments, by number.
-    pub fn segments(&self) -> impl Iterator<Item = Segment> {
-        self.bytes[self.page_count() * PAGE_ROW_LEN..].chunks(SEGMENT_ROW_LEN).map(|row| Segment {
+    /// The segment with this number.
+    pub fn segment(&self, number: u16) -> Option<Segment> {
+        let row = self.bytes[self.page_count() * PAGE_ROW_LEN..]
+            .as_chunks::<SEGMENT_ROW_LEN>()
+            .0
+            .get(usize::from(number))?;
+        Some(Segment {
             id: u64::from_le_bytes(array(row, 0)),
             len: u64::from_le_bytes(array(row, 8)),
         })

@@ -63,9 +63,17 @@ impl LoadError {
         self.kind
     }
 
-    /// Whether [`Memory`](crate::Memory) ran short, so that the job will run again.
-    pub fn is_shortage(&self) -> bool {
-        self.cause.is::<Shortage>()
+    /// An error that reads and acts the same, for a failure that several requests share.
+    pub fn duplicate(&self) -> Self {
+        match self.downcast::<Shortage>() {
+            Some(shortage) => Shortage(shortage.0).into(),
+            None => Self::new(self.kind, self.to_string()),
+        }
+    }
+
+    /// Puts `context` before the message.
+    pub fn context(self, context: impl fmt::Display) -> Self {
+        if self.cause.is::<Shortage>() { self } else { Self::new(self.kind, format!("{context}: {self}")) }
     }
 
     pub(crate) fn downcast<E: error::Error + 'static>(&self) -> Option<&E> {

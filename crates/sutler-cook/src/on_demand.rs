@@ -1,0 +1,280 @@
+//! Makes a source of uncooked files, by cooking each on a worker when it is asked for.
+
+use std::{
+    cell::RefCell,
+    future::ready,
+    io::{Read, Seek, SeekFrom},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+};
+
+use sutler_pack::{BlockDraft, Entry, Glob, Kind, codec::MAX_CHUNK, name};
+use sutler_runtime::{
+    Block, Crew, Description, Error, ErrorKind, Fetched, Found, Listing, LoadError, Memory, Source,
+    Task,
+};
+use sutler_sources::{FileInfo, Files, Oddity};
+
+use crate::{
+    Recipe,
+    cooker::AnyCooker,
+    job::{Allocate, Bench, uncounted},
+    product::Product,
+    project::Project,
+};
+
+/// Opening a file takes about as long as decoding this many bytes of a pack.
+const FILE_EFFORT: u64 = 32 << 10;
+/// How many bytes of files with parts stay cooked, beside the latest such file.
+const RECENT_BYTES: u64 = 8 << 20;
+
+/// The entries of one file, the file's own first.
+type Parts = Result<Vec<(Entry, Vec<Block>)>, LoadError>;
+
+/// A source that cooks files as they are asked for. It gives the values and the errors that a pack of
+/// the same files would.
+pub struct Cooking {
+    project: Project,
+    /// Files with parts, so that the parts share one cook. The latest is last. They are outside the
+    /// budget, which could not evict them.
+    recent: Mutex<Vec<Arc<Recent>>>,
+}
+
+struct Recent {
+    file: FileInfo,
+    variant: Option<&'static str>,
+    parts: OnceLock<Parts>,
+}
+
+impl Recent {
+    fn size(&self) -> u64 {
+        self.parts.get().into_iter().flatten().flatten().map(|(entry, _)| entry.size()).sum()
+    }
+}
+
+impl Cooking {
+    /// Reads the rules, and nothing else.
+    pub fn new(files: impl Files, recipe: Recipe) -> Result<Self, Error> {
+        Ok(Self { project: Project::new(Box::new(files), recipe)?, recent: Mutex::default() })
+    }
+
+    fn find(&self, wanted: &str) -> Result<Option<Found>, LoadError> {
+        let Some(file) = self.project.find(wanted)? else {
+            let part = self.with_part(wanted, |entry, _| Ok(entry.clone()))?;
+            return Ok(part.map(|entry| Found::new(Description::Exact(entry))));
+        };
+        let Some(cooker) = self.project.treatment(&file.name).1 else {
+            let description =
+                Description::Estimated { name: file.name, kind: Kind::BYTES, size: file.size };
+            return Ok(Some(Found { effort: FILE_EFFORT + file.size, ..Found::new(description) }));
+        };
+        let mut head = [0; AnyCooker::HEAD_LEN];
+        let mut opened = self.project.open(&file.name)?;
+        let head = &mut head[..opened.size.min(AnyCooker::HEAD_LEN as u64) as usize];
+        opened.reader.read_exact(head).map_err(|error| LoadError::new(ErrorKind::Source, error))?;
+        let size = cooker.estimate(head, file.size)?;
+        let description = Description::Estimated { name: file.name, kind: cooker.kind, size };
+        Ok(Some(Found { scratch: file.size.saturating_add(16), ..Found::new(description) }))
+    }
+
+    /// Calls `then` with the part that `wanted` means, if there is one.
+    fn with_part<T>(
+        &self,
+        wanted: &str,
+        then: impl FnOnce(&Entry, &[Block]) -> Result<T, LoadError>,
+    ) -> Result<Option<T>, LoadError> {
+        for (at, _) in wanted.rmatch_indices('#') {
+            let (file, part) = wanted.split_at(at);
+            let Some(file) = name::normalize(file)
+                .ok()
+                .map(|file| self.project.find(&file))
+                .transpose()?
+                .flatten()
+            else {
+                continue;
+            };
+            let wanted = [&file.name, part].concat();
+            let recent = self.cooked(file, part);
+            let parts = recent
+                .parts
+                .get()
+                .expect("it was cooked")
+                .as_ref()
+                .map_err(LoadError::duplicate)?;
+            let chosen = name::choose(&wanted, parts, |(entry, _)| entry.name());
+            let chosen = chosen.map_err(|error| LoadError::new(ErrorKind::BadName, error))?;
+            return chosen.map(|(entry, blocks)| then(entry, blocks)).transpose();
+        }
+        Ok(None)
+    }
+
+    fn recent(&self) -> MutexGuard<'_, Vec<Arc<Recent>>> {
+        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The place for the entries of this version of the file, which becomes the latest.
+    fn place(&self, file: FileInfo, variant: Option<&'static str>) -> Arc<Recent> {
+        let mut recent = self.recent();
+        let known = recent.iter().position(|other| other.file == file && other.variant == variant);
+        let place = known.map_or_else(
+            || Arc::new(Recent { file, variant, parts: OnceLock::new() }),
+            |at| recent.remove(at),
+        );
+        let mut total = 0;
+        let too_old = recent.iter().rposition(|other| {
+            total += other.size() + FILE_EFFORT;
+            total > RECENT_BYTES
+        });
+        recent.drain(..too_old.map_or(0, |at| at + 1));
+        recent.push(place.clone());
+        place
+    }
+
+    /// The cook of `file` that has `part`, if any has.
+    fn cooked(&self, file: FileInfo, part: &str) -> Arc<Recent> {
+        let variant = self.project.variant(&file.name, part);
+        let recent = self.place(file, variant);
+        recent.parts.get_or_init(|| match self.project.treatment(&recent.file.name).1 {
+            Some(_) => self.cook(&recent.file.name, variant, &uncounted),
+            None => Ok(Vec::new()),
+        });
+        recent
+    }
+
+    fn cook(&self, file: &str, variant: Option<&str>, allocate: Allocate<'_>) -> Parts {
+        let bench = Bench::on_demand(&self.project, file, allocate);
+        let finish = |Product { mut draft, blocks }| {
+            for (block, bytes) in draft.blocks.iter_mut().zip(&blocks) {
+                *block = BlockDraft::of(bytes, block.shape, block.lifetime);
+            }
+            Ok((draft.finish()?, blocks))
+        };
+        bench.cook(bench.read(file)?, variant)?.into_iter().map(finish).collect()
+    }
+
+    fn fetch(&self, found: &Found, memory: &mut Memory) -> Result<Fetched, LoadError> {
+        if let Some(described) = found.entry() {
+            let copy = |entry: &Entry, blocks: &[Block]| {
+                let same = entry.content() == described.content();
+                same.then(|| blocks.iter().map(|block| memory.copy(block)).collect()).transpose()
+            };
+            let blocks = self.with_part(described.name(), copy)?.flatten();
+            let changed =
+                || LoadError::new(ErrorKind::Source, "its file changed while it was loading");
+            return Ok(Fetched { entry: None, blocks: blocks.ok_or_else(changed)? });
+        }
+        let memory = RefCell::new(memory);
+        let mut parts = self.cook(found.name(), None, &|len| memory.borrow_mut().buffer(len))?;
+        if parts.len() > 1
+            && let Some(file) = self.project.find(found.name())?
+        {
+            let copy = |(entry, blocks): &(Entry, Vec<Block>)| {
+                (entry.clone(), blocks.iter().map(|block| block.to_vec().into()).collect())
+            };
+            let _ = self.place(file, None).parts.set(Ok(parts.iter().map(copy).collect()));
+        }
+        let (entry, blocks) = parts.swap_remove(0);
+        drop(parts);
+        let counted = |block: Block| {
+            if block.is_counted() { Ok(block) } else { memory.borrow_mut().copy(&block) }
+        };
+        Ok(Fetched {
+            entry: Some(entry),
+            blocks: blocks.into_iter().map(counted).collect::<Result<_, _>>()?,
+        })
+    }
+
+    fn piece(
+        &self,
+        found: &Found,
+        offset: u64,
+        memory: &mut Memory,
+    ) -> Result<(u64, Block), LoadError> {
+        let len = (found.size() - offset).min(MAX_CHUNK as u64) as usize;
+        if found.entry().is_some() {
+            let piece = |_: &Entry, blocks: &[Block]| {
+                blocks
+                    .first()
+                    .and_then(|block| block.get(offset as usize..)?.get(..len))
+                    .map(|bytes| memory.copy(bytes))
+                    .transpose()
+            };
+            return Ok((
+                offset,
+                self.with_part(found.name(), piece)?.flatten().ok_or("its file has changed")?,
+            ));
+        }
+        let (mut file, mut piece) = (self.project.open(found.name())?.reader, memory.buffer(len)?);
+        let read = file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut piece));
+        read.map_err(|error| LoadError::new(ErrorKind::Source, error))?;
+        Ok((offset, piece.into()))
+    }
+
+    fn listing(&self, glob: &Glob) -> Result<Vec<Listing>, LoadError> {
+        let with_parts =
+            glob.as_str().split_once('#').map(|(files, _)| Glob::new(files)).transpose()?;
+        let mut listed = Vec::new();
+        for file in self
+            .project
+            .survey()?
+            .shipped
+            .into_iter()
+            .filter(|file| file.oddity != Some(Oddity::BadName))
+        {
+            if glob.matches(&file.name) {
+                let kind =
+                    self.project.treatment(&file.name).1.map_or(Kind::BYTES, |cooker| cooker.kind);
+                listed.push(Listing::new(&file.name, kind));
+            }
+            if with_parts.as_ref().is_some_and(|files| files.matches(&file.name)) {
+                // A file that cannot be cooked has no parts. Loading it says why.
+                let recent = self.cooked(file, "#");
+                let parts =
+                    recent.parts.get().into_iter().flatten().flatten().map(|(entry, _)| entry);
+                let picked = parts.filter(|entry| entry.is_part() && glob.matches(entry.name()));
+                listed.extend(picked.map(|entry| Listing::new(entry.name(), entry.kind())));
+            }
+        }
+        Ok(listed)
+    }
+}
+
+impl Source for Cooking {
+    fn label(&self) -> &str {
+        self.project.files.label()
+    }
+
+    fn describe<'a>(
+        &'a self,
+        names: &'a [&'a str],
+    ) -> Task<'a, Vec<Result<Option<Found>, LoadError>>> {
+        Box::pin(ready(names.iter().map(|name| self.find(name)).collect()))
+    }
+
+    fn read<'a>(
+        &'a self,
+        batch: &'a [&'a Found],
+        memory: &'a mut Memory,
+        _: &'a Crew,
+    ) -> Task<'a, Vec<Result<Fetched, LoadError>>> {
+        Box::pin(ready(batch.iter().map(|found| self.fetch(found, memory)).collect()))
+    }
+
+    fn read_piece<'a>(
+        &'a self,
+        found: &'a Found,
+        offset: u64,
+        memory: &'a mut Memory,
+    ) -> Task<'a, Result<(u64, Block), LoadError>> {
+        Box::pin(ready(self.piece(found, offset, memory)))
+    }
+
+    fn list<'a>(&'a self, glob: &'a Glob) -> Task<'a, Result<Vec<Listing>, LoadError>> {
+        Box::pin(ready(self.listing(glob)))
+    }
+
+    fn rest(&self) {
+        self.project.forget_names();
+        // A cook may have read other files, and those can change before the next load.
+        self.recent().clear();
+    }
+}

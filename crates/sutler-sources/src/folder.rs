@@ -1,0 +1,239 @@
+//! The files under a folder on disk.
+
+use std::{
+    fs::{self, File, Metadata},
+    io::{self, ErrorKind},
+    path::{Component, Path, PathBuf},
+    sync::{PoisonError, RwLock},
+    time::SystemTime,
+};
+
+use foldhash::HashSet;
+use sutler_pack::name;
+use sutler_runtime::{Error, LoadError};
+
+use crate::{FileInfo, Files, Oddity, OpenFile, stamp};
+
+/// A folder on disk. Opening it reads nothing, and a lookup never lists a folder unless the name is
+/// missing or spelt differently.
+pub struct Folder {
+    root: PathBuf,
+    label: String,
+    /// Folders that are known to be inside the root, whatever links lead to them.
+    inside: RwLock<HashSet<PathBuf>>,
+}
+
+impl Folder {
+    /// Opens the folder at `path`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let label = path.as_ref().display().to_string();
+        match path.as_ref().canonicalize().and_then(|root| fs::read_dir(&root).map(|_| root)) {
+            Ok(root) => Ok(Self { root, label, inside: RwLock::default() }),
+            Err(error) => Err(Error::new(
+                "open",
+                &label,
+                LoadError::new(sutler_runtime::ErrorKind::Source, error),
+            )),
+        }
+    }
+
+    /// Where `name` is if it is spelt as on disk. On Windows, `C:` would not be under the root.
+    fn path(&self, name: &str) -> io::Result<PathBuf> {
+        let is_plain =
+            Path::new(name).components().all(|step| matches!(step, Component::Normal(_)));
+        if is_plain { Ok(self.root.join(name)) } else { Err(ErrorKind::NotFound.into()) }
+    }
+
+    /// The names and paths that are `wanted` but for letter case and how accents are composed.
+    fn search(&self, wanted: &str) -> io::Result<Vec<(String, PathBuf)>> {
+        let mut found = vec![(String::new(), self.root.clone())];
+        for step in name::fold(wanted).split('/') {
+            for (folder, path) in std::mem::take(&mut found) {
+                for child in if_there(fs::read_dir(path))?.into_iter().flatten() {
+                    let child = child?;
+                    let spelt = name::compose(&child.file_name().to_string_lossy()).into_owned();
+                    if name::fold(&spelt) == step {
+                        found.push((
+                            if folder.is_empty() { spelt } else { format!("{folder}/{spelt}") },
+                            child.path(),
+                        ));
+                    }
+                }
+            }
+        }
+        found.sort();
+        Ok(found)
+    }
+
+    fn is_inside(&self, folder: &Path) -> io::Result<bool> {
+        if self.inside.read().unwrap_or_else(PoisonError::into_inner).contains(folder) {
+            return Ok(true);
+        }
+        let inside = folder.canonicalize()?.starts_with(&self.root);
+        if inside {
+            self.inside.write().unwrap_or_else(PoisonError::into_inner).insert(folder.into());
+        }
+        Ok(inside)
+    }
+
+    /// Describes what is at `path`, given its own metadata. A folder's name gets a `/`, and comes with
+    /// where the folder really is.
+    fn inspect(
+        &self,
+        name: String,
+        path: &Path,
+        own: Metadata,
+        outside: bool,
+    ) -> (FileInfo, Option<PathBuf>) {
+        let mut info =
+            FileInfo { oddity: outside.then_some(Oddity::Outside), ..FileInfo::new(name, 0) };
+        let (metadata, real) = if own.is_symlink() {
+            let Ok((metadata, real)) =
+                path.canonicalize().and_then(|real| Ok((real.metadata()?, real)))
+            else {
+                return (FileInfo { oddity: Some(Oddity::DanglingLink), ..info }, None);
+            };
+            info.oddity = (!real.starts_with(&self.root)).then_some(Oddity::Outside);
+            (metadata, Some(real))
+        } else {
+            (own, None)
+        };
+        if metadata.is_dir() {
+            info.name.push('/');
+            return (info, Some(real.unwrap_or_else(|| path.into())));
+        } else if !metadata.is_file() {
+            info.oddity = Some(Oddity::Special);
+        }
+        (
+            FileInfo {
+                size: metadata.len(),
+                stamp: stamp(&metadata).filter(|_| has_settled(&metadata)),
+                ..info
+            },
+            None,
+        )
+    }
+
+    fn file_at(&self, name: String, path: &Path) -> io::Result<Option<FileInfo>> {
+        let Some(own) = if_there(path.symlink_metadata())? else { return Ok(None) };
+        let (info, folder) =
+            self.inspect(name, path, own, !self.is_inside(path.parent().unwrap_or(path))?);
+        Ok(folder.is_none().then_some(info))
+    }
+
+    /// Lists the folder that is last in `trail`, the real paths of the folders that lead to it.
+    fn walk(
+        &self,
+        prefix: &str,
+        trail: &mut Vec<PathBuf>,
+        enter: &dyn Fn(&FileInfo) -> bool,
+        found: &mut Vec<FileInfo>,
+    ) -> io::Result<()> {
+        let here = &trail[trail.len() - 1];
+        let outside = !here.starts_with(&self.root);
+        let in_context =
+            |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", here.display()));
+        let mut folders = Vec::new();
+        for child in fs::read_dir(here).map_err(in_context)? {
+            let child = child.map_err(in_context)?;
+            // An editor's temporary file can vanish at any moment.
+            let Some(own) = if_there(child.metadata()).map_err(in_context)? else { continue };
+            let leaf = child.file_name();
+            let name = [prefix, &name::compose(&leaf.to_string_lossy())].concat();
+            let path = if own.is_file() { PathBuf::new() } else { child.path() };
+            let (mut info, real) = self.inspect(name, &path, own, outside);
+            if leaf.to_str().is_none_or(|leaf| leaf.contains('\\')) {
+                info.oddity = Some(Oddity::BadName);
+            }
+            match real {
+                Some(real) if trail.contains(&real) => {
+                    found.push(FileInfo { oddity: Some(Oddity::DanglingLink), ..info })
+                }
+                Some(real) if info.oddity != Some(Oddity::BadName) && enter(&info) => {
+                    folders.push((info.name, real))
+                }
+                _ => found.push(info),
+            }
+        }
+        // Only now, so that one folder is open at a time.
+        for (name, real) in folders {
+            trail.push(real);
+            self.walk(&name, trail, enter, found)?;
+            trail.pop();
+        }
+        Ok(())
+    }
+}
+
+/// Whether another change to the file would get a later time. File systems round times down.
+fn has_settled(metadata: &Metadata) -> bool {
+    #[cfg(unix)]
+    {
+        use std::{os::unix::fs::MetadataExt, time::Duration};
+        let tick = Duration::from_millis(if metadata.ctime_nsec() == 0 { 2000 } else { 30 });
+        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+        SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now > changed + tick)
+    }
+    #[cfg(not(unix))]
+    {
+        metadata.modified().is_ok_and(|modified| modified < SystemTime::now())
+    }
+}
+
+fn if_there<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+            ) =>
+        {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+impl Files for Folder {
+    fn label(&self) -> &str {
+        &self.label
+    }
+
+    fn list(&self, enter: &dyn Fn(&FileInfo) -> bool) -> io::Result<Vec<FileInfo>> {
+        let mut found = Vec::new();
+        self.walk("", &mut vec![self.root.clone()], enter, &mut found)?;
+        Ok(found)
+    }
+
+    fn open(&self, name: &str) -> io::Result<OpenFile> {
+        let file = match if_there(self.path(name).and_then(File::open))? {
+            Some(file) => file,
+            None => File::open(
+                self.search(name)?
+                    .into_iter()
+                    .find(|found| found.0 == name)
+                    .ok_or(ErrorKind::NotFound)?
+                    .1,
+            )?,
+        };
+        Ok(OpenFile { size: file.metadata()?.len(), reader: Box::new(file) })
+    }
+
+    fn candidates(&self, wanted: &str) -> io::Result<Vec<FileInfo>> {
+        let exact = if_there(self.path(wanted))?
+            .map(|path| self.file_at(wanted.into(), &path))
+            .transpose()?;
+        match exact.flatten() {
+            Some(file) => Ok(vec![file]),
+            None => self
+                .search(wanted)?
+                .into_iter()
+                .filter_map(|(name, path)| self.file_at(name, &path).transpose())
+                .collect(),
+        }
+    }
+
+    fn root(&self) -> Option<&Path> {
+        Some(&self.root)
+    }
+}

@@ -1,0 +1,177 @@
+//! Reads the pages of a pack's index as they are needed, and caches them.
+
+use std::{
+    ops::Range,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use foldhash::HashMap;
+use sutler_pack::{
+    Entry, FormatError,
+    hash::name_key,
+    index::{Directory, Header, Page},
+    name,
+};
+use sutler_runtime::{ErrorKind, LoadError};
+
+use super::failed;
+use crate::Ranges;
+
+/// An index up to this size, which is about 25,000 entries, is read whole when the pack is opened. That
+/// is quicker than the seeks for even a few of its pages.
+const READ_WHOLE: u64 = 4 << 20;
+/// Of a larger one, about this many pages are kept while loads are running, and none after.
+const CACHED_PAGES: usize = 2048;
+/// How many pages that nobody asked for may be read to save a request.
+const GAP: usize = 2;
+/// How many pages one request has at most.
+const PAGES_AT_ONCE: usize = 32;
+
+pub(super) struct Index {
+    pub(super) directory: Directory,
+    /// Every page, or none.
+    whole: Vec<Result<Page, FormatError>>,
+    cache: Mutex<HashMap<usize, Page>>,
+}
+
+impl Index {
+    pub(super) async fn read(ranges: &dyn Ranges) -> Result<Self, LoadError> {
+        let size = ranges.size().await.map_err(failed)?;
+        let header = Header::parse(&read(ranges, 0..size.min(Header::LEN as u64)).await?, size)
+            .map_err(failed)?;
+        let directory = Directory::parse(header, read(ranges, header.directory()).await?, size)
+            .map_err(failed)?;
+        let mut index = Self { directory, whole: Vec::new(), cache: Mutex::default() };
+        if index.directory.index_len() <= READ_WHOLE {
+            for pages in index.all_pages() {
+                let pages = index.read_pages(ranges, pages).await?;
+                index.whole.extend(pages);
+            }
+        }
+        Ok(index)
+    }
+
+    fn all_pages(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let count = self.directory.page_count();
+        (0..count).step_by(PAGES_AT_ONCE).map(move |first| first..count.min(first + PAGES_AT_ONCE))
+    }
+
+    async fn read_pages(
+        &self,
+        ranges: &dyn Ranges,
+        pages: Range<usize>,
+    ) -> Result<Vec<Result<Page, FormatError>>, LoadError> {
+        let start = self.directory.page_range(pages.start).start;
+        let bytes = read(ranges, start..self.directory.page_range(pages.end - 1).end).await?;
+        let parse = |page| {
+            let range = self.directory.page_range(page);
+            self.directory.parse_page(
+                page,
+                &bytes[(range.start - start) as usize..(range.end - start) as usize],
+            )
+        };
+        Ok(pages.map(parse).collect())
+    }
+
+    fn cache(&self) -> MutexGuard<'_, HashMap<usize, Page>> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The `wanted` pages of a large index, from the cache or else in as few reads as is sensible.
+    async fn fetch(
+        &self,
+        ranges: &dyn Ranges,
+        mut wanted: Vec<usize>,
+    ) -> HashMap<usize, Result<Page, LoadError>> {
+        let mut pages = HashMap::default();
+        {
+            let cache = self.cache();
+            wanted.retain(|number| {
+                cache.get(number).map(|page| pages.insert(*number, Ok(page.clone()))).is_none()
+            });
+        }
+        wanted.sort_unstable();
+        wanted.dedup();
+        for near in
+            wanted.chunk_by(|a, b| b - a <= GAP + 1 && a / PAGES_AT_ONCE == b / PAGES_AT_ONCE)
+        {
+            let read = self.read_pages(ranges, near[0]..near[near.len() - 1] + 1).await;
+            let mut cache = self.cache();
+            if cache.len() >= CACHED_PAGES {
+                cache.clear();
+            }
+            for &number in near {
+                let page = read.as_ref().map_err(LoadError::duplicate);
+                let page = page.and_then(|read| read[number - near[0]].clone().map_err(failed));
+                cache.extend(page.iter().map(|page| (number, page.clone())));
+                pages.insert(number, page);
+            }
+        }
+        pages
+    }
+
+    /// Looks up each name, and passes its entry through `then`.
+    pub(super) async fn find<T>(
+        &self,
+        ranges: &dyn Ranges,
+        names: &[&str],
+        then: impl Fn(Entry) -> T,
+    ) -> Vec<Result<Option<T>, LoadError>> {
+        let keys: Vec<_> = names.iter().map(|name| name_key(name)).collect();
+        let fetched = match self.whole.is_empty() {
+            true => {
+                self.fetch(
+                    ranges,
+                    keys.iter().filter_map(|key| self.directory.page_of(*key)).collect(),
+                )
+                .await
+            }
+            false => HashMap::default(),
+        };
+        let find = |(name, &key): (&&str, &u64)| {
+            let Some(number) = self.directory.page_of(key) else { return Ok(None) };
+            let page = match self.whole.get(number) {
+                Some(page) => page.as_ref().map_err(|error| failed(error.clone()))?,
+                None => fetched[&number].as_ref().map_err(LoadError::duplicate)?,
+            };
+            let mut damage = None;
+            let entries = page
+                .with_key(key)
+                .map_while(|entry| entry.map_err(|error| damage = Some(error)).ok());
+            let chosen = name::choose(name, entries, Entry::name);
+            damage.map_or(Ok(()), |error| Err(failed(error)))?;
+            Ok(chosen.map_err(|error| LoadError::new(ErrorKind::BadName, error))?.map(&then))
+        };
+        names.iter().zip(&keys).map(find).collect()
+    }
+
+    /// Visits every entry, without filling the cache.
+    pub(super) async fn for_each(
+        &self,
+        ranges: &dyn Ranges,
+        mut visit: impl FnMut(Entry),
+    ) -> Result<(), LoadError> {
+        for numbers in self.all_pages() {
+            let pages = match self.whole.get(numbers.clone()) {
+                Some(pages) => pages.to_vec(),
+                None => self.read_pages(ranges, numbers).await?,
+            };
+            for page in pages {
+                page.and_then(|page| page.entries().try_for_each(|entry| entry.map(&mut visit)))
+                    .map_err(failed)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn rest(&self) {
+        *self.cache() = HashMap::default();
+    }
+}
+
+/// The caller has checked that the range is inside the file, which bounds the memory taken.
+async fn read(ranges: &dyn Ranges, range: Range<u64>) -> Result<Vec<u8>, LoadError> {
+    let mut bytes = vec![0; usize::try_from(range.end - range.start).map_err(failed)?];
+    ranges.read(range.start, &mut bytes).await.map_err(failed)?;
+    Ok(bytes)
+}

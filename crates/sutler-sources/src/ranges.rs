@@ -1,0 +1,50 @@
+//! One long run of bytes that can be read anywhere.
+
+use std::{future::ready, io, sync::Arc};
+
+use sutler_runtime::{Mapping, Task};
+
+/// The bytes of a pack: a file, some memory, a server.
+pub trait Ranges: Send + Sync + 'static {
+    /// What to call it in messages.
+    fn label(&self) -> &str;
+
+    /// How many bytes it has.
+    fn size(&self) -> Task<'_, io::Result<u64>>;
+
+    /// Fills all of `into` from `offset`.
+    fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Task<'a, io::Result<()>>;
+
+    /// All the bytes in place, starting at a multiple of 16, if they can be had without a copy. Only
+    /// fixed blocks use it.
+    fn map(&self) -> Option<Arc<dyn Mapping>> {
+        None
+    }
+
+    /// Opens a segment of the pack: the file whose name is this one's followed by `suffix`.
+    fn segment(&self, suffix: &str) -> io::Result<Box<dyn Ranges>> {
+        let _ = suffix;
+        Err(io::Error::new(io::ErrorKind::Unsupported, "this source has no other files"))
+    }
+}
+
+/// A pack that is in memory.
+pub struct MemoryRanges<B>(pub B);
+
+impl<B: AsRef<[u8]> + Send + Sync + 'static> Ranges for MemoryRanges<B> {
+    fn label(&self) -> &str {
+        "a pack in memory"
+    }
+
+    fn size(&self) -> Task<'_, io::Result<u64>> {
+        Box::pin(ready(Ok(self.0.as_ref().len() as u64)))
+    }
+
+    fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Task<'a, io::Result<()>> {
+        let mut rest = usize::try_from(offset)
+            .ok()
+            .and_then(|at| self.0.as_ref().get(at..))
+            .unwrap_or_default();
+        Box::pin(ready(io::Read::read_exact(&mut rest, into)))
+    }
+}

@@ -1,0 +1,139 @@
+//! The long form of opening assets.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+#[cfg(feature = "cook")]
+use sutler_cook::{Cooker, Cooking, Recipe};
+use sutler_runtime::{Clock, Config, Error, Manager, Source};
+use sutler_sources::Pack;
+#[cfg(feature = "cook")]
+use sutler_sources::{Files, Folder};
+
+use crate::{Assets, kinds};
+
+/// Opens a source, once all the cookers are known.
+type Opener = Box<dyn FnOnce(&Builder) -> Result<Box<dyn Source>, Error> + Send>;
+
+/// Sets up [`Assets`].
+///
+/// ```no_run
+/// let assets = sutler::Assets::builder().mount("game.pack").mount("mods/hd").budget(512 << 20).build()?;
+/// # Ok::<(), sutler::Error>(())
+/// ```
+#[must_use = "nothing is opened until `build` is called"]
+pub struct Builder {
+    config: Config,
+    mounts: Vec<Opener>,
+    #[cfg(feature = "cook")]
+    recipe: Recipe,
+}
+
+impl Builder {
+    pub(crate) fn new() -> Self {
+        Self {
+            config: Config::default(),
+            mounts: Vec::new(),
+            #[cfg(feature = "cook")]
+            recipe: kinds::recipe(),
+        }
+    }
+
+    /// Adds a folder or a pack. A later mount wins over an earlier one.
+    pub fn mount(mut self, path: impl AsRef<Path>) -> Self {
+        let path = PathBuf::from(path.as_ref());
+        self.mounts.push(Box::new(move |builder| {
+            if path.is_dir() {
+                builder.open_folder(&path)
+            } else {
+                Ok(Box::new(Pack::open(&path)?))
+            }
+        }));
+        self
+    }
+
+    /// Adds any source, such as a [`Pack`] over bytes of your own.
+    pub fn mount_source(mut self, source: impl Source) -> Self {
+        self.mounts.push(Box::new(|_| Ok(Box::new(source))));
+        self
+    }
+
+    /// Limits the main pool: all that is resident, in flight or kept for reuse. By default there is no limit.
+    pub fn budget(mut self, bytes: u64) -> Self {
+        self.config.budget = Some(bytes);
+        self
+    }
+
+    /// Limits what stays loaded with no claim on it. By default this is the budget, or 64 MiB if that is
+    /// more or there is none.
+    pub fn idle_cache(mut self, bytes: u64) -> Self {
+        self.config.idle_cache = Some(bytes);
+        self
+    }
+
+    /// How many workers to start; by default, one for each core. With none, loading happens in
+    /// [`update`](Manager::update) and in waits.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.config.threads = threads;
+        self
+    }
+
+    /// Gives loaders a value, one of each type, that they reach with [`Input::state`](crate::Input::state).
+    pub fn state(mut self, state: impl Send + Sync + 'static) -> Self {
+        self.config.set_state(state);
+        self
+    }
+
+    /// Takes the time from `clock`, such as a [`SimulatedDisk`](crate::source::SimulatedDisk).
+    pub fn clock(mut self, clock: impl Clock) -> Self {
+        self.config.clock = Arc::new(clock);
+        self
+    }
+
+    /// Opens the sources and starts the workers.
+    pub fn build(mut self) -> Result<Assets, Error> {
+        self.config.sources = std::mem::take(&mut self.mounts)
+            .into_iter()
+            .map(|open| open(&self))
+            .collect::<Result<_, _>>()?;
+        let manager = Manager::new(self.config)?;
+        kinds::register(&manager);
+        Ok(Assets(manager))
+    }
+
+    #[cfg(not(feature = "cook"))]
+    fn open_folder(&self, path: &Path) -> Result<Box<dyn Source>, Error> {
+        let why = "it is a folder, and this build of Sutler lacks the `cook` feature; turn that on, or mount a pack";
+        Err(Error::new("open", &path.display().to_string(), why))
+    }
+}
+
+#[cfg(feature = "cook")]
+impl Builder {
+    /// Adds files of any origin, which are cooked as they are asked for.
+    pub fn mount_files(mut self, files: impl Files) -> Self {
+        self.mounts.push(Box::new(|builder| builder.cooking(files)));
+        self
+    }
+
+    /// Adds a cooker, for all the folders that are mounted.
+    pub fn cooker(mut self, cooker: impl Cooker) -> Self {
+        self.recipe.cookers = self.recipe.cookers.with(cooker);
+        self
+    }
+
+    /// Cooks folders by `recipe` instead of the [built-in one](crate::recipe).
+    pub fn recipe(self, recipe: Recipe) -> Self {
+        Self { recipe, ..self }
+    }
+
+    fn open_folder(&self, path: &Path) -> Result<Box<dyn Source>, Error> {
+        self.cooking(Folder::open(path)?)
+    }
+
+    fn cooking(&self, files: impl Files) -> Result<Box<dyn Source>, Error> {
+        Ok(Box::new(Cooking::new(files, self.recipe.clone())?))
+    }
+}

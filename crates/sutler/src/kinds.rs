@@ -1,0 +1,28 @@
+//! The only list of the built-in kinds.
+
+use sutler_runtime::Manager;
+use sutler_texture::Texture;
+
+/// Has levels build the built-in types.
+pub(crate) fn register(manager: &Manager) {
+    manager.register::<Texture>();
+}
+
+/// A recipe with the built-in cookers.
+#[cfg(feature = "cook")]
+pub fn recipe() -> crate::Recipe {
+    let mut recipe = crate::Recipe::default();
+    recipe.cookers = recipe.cookers.with(sutler_texture::TextureCooker);
+    recipe
+}
+
+/// A cook of `folder` with the built-in cookers, as `sutler cook` does it.
+///
+/// ```no_run
+/// sutler::cook("assets")?.write("assets.pack")?;
+/// # Ok::<(), sutler::CookError>(())
+/// ```
+#[cfg(feature = "cook")]
+pub fn cook(folder: impl AsRef<std::path::Path>) -> Result<crate::Cook, crate::Error> {
+    Ok(crate::Cook::new(sutler_sources::Folder::open(folder)?, recipe()))
+}

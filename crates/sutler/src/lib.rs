@@ -1,0 +1,49 @@
+//! Sutler gets a game's assets from an artist's folder into memory: on time, inside a budget, and
+//! without knowing what any of them is.
+//!
+//! ```no_run
+//! use sutler::{Assets, Texture};
+//!
+//! let assets = Assets::open("assets")?; // a folder, or a pack that `sutler cook` made of it
+//! let hero = assets.load::<Texture>("units/elf.png"); // returns at once
+//! let texture = hero.wait()?; // or `hero.get()`, or `hero.await`
+//! println!("{} x {}", texture.width(), texture.height());
+//! # Ok::<(), sutler::Error>(())
+//! ```
+//!
+//! [`Assets`] has the methods of [`Manager`]. A type of your own implements [`Resource`], and a
+//! format of your own can have a cooker.
+
+mod assets;
+mod builder;
+mod kinds;
+mod places;
+
+pub use assets::Assets;
+pub use builder::Builder;
+#[cfg(feature = "cook")]
+pub use kinds::{cook, recipe};
+#[cfg(feature = "cook")]
+pub use sutler_cook::{
+    Cook, CookError, CookProgress, CookReport, Cooked, Cooker, Cookers, Job, LeftOut, Recipe,
+    Stage, Tally,
+};
+pub use sutler_pack::{BlockInfo, Entry, Glob, Kind, Lifetime, Size, codec::Shape, name};
+#[cfg(any(feature = "json", feature = "ron", feature = "toml"))]
+pub use sutler_runtime::serde_resource;
+pub use sutler_runtime::{
+    Block, Buffer, Bytes, Charge, Clock, Cost, Error, ErrorKind, Handle, Holder, Input, KindStats,
+    Lazy, Level, Listing, LoadError, LoadState, Loading, Manager, Missing, Pool, PoolStats,
+    Prefetch, Progress, Ref, Resource, Stats, Stream, View,
+};
+pub use sutler_texture::*;
+
+/// Where bytes come from, and what a source of your own is made of.
+pub mod source {
+    #[cfg(feature = "cook")]
+    pub use sutler_cook::Cooking;
+    pub use sutler_runtime::{
+        Crew, Description, Fetched, Found, Mapping, Memory, Piece, Source, Task, block_on,
+    };
+    pub use sutler_sources::*;
+}
