@@ -41,3 +41,18 @@ fn spread_grey<const SAMPLE: usize>(pixels: &mut [u8]) {
         samples[pixel * 4..][..4].copy_from_slice(&[grey, grey, grey, alpha]);
     }
 }
+
+pub(crate) fn encode(header: Header, pixels: &[u8]) -> Result<Vec<u8>, LoadError> {
+    let (mut file, mut pixels) = (Vec::new(), std::borrow::Cow::Borrowed(pixels));
+    let mut encoder = png::Encoder::new(&mut file, header.width, header.height);
+    encoder.set_color(ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
+    if header.format == Format::Rgba16 {
+        encoder.set_depth(BitDepth::Sixteen);
+        pixels.to_mut().as_chunks_mut::<2>().0.iter_mut().for_each(|sample| sample.reverse());
+    }
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&pixels)?;
+    writer.finish()?;
+    Ok(file)
+}

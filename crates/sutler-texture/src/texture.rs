@@ -33,6 +33,20 @@ pub struct Texture {
 }
 
 impl Texture {
+    /// A texture made in code. Fails if `pixels` are not as long as the size and format say.
+    pub fn new(
+        width: u32,
+        height: u32,
+        format: Format,
+        pixels: Vec<u8>,
+    ) -> Result<Self, LoadError> {
+        let header = Header { width, height, format };
+        if header.len() != pixels.len() as u64 {
+            return Err("its pixels do not fit its size".into());
+        }
+        Ok(Self { header, pixels: pixels.into() })
+    }
+
     /// The width in pixels.
     pub fn width(&self) -> u32 {
         self.header.width
