@@ -134,6 +134,31 @@ fn what_is_unclaimed_leaves_first_and_then_the_least_urgent_prefetch() {
 }
 
 #[test]
+fn a_touch_that_comes_too_late_does_not_shield_a_prefetch() {
+    let mut world = World::with_leaves(1, 2);
+    world.prefetch(0, 0, None);
+    world.work();
+    world.planner.want_once(0);
+    world.load(1);
+    assert_eq!(world.work(), [1]);
+}
+
+#[test]
+fn a_result_with_an_old_ticket_is_dropped() {
+    let mut world = World::with_leaves(9, 1);
+    world.load(0);
+    world.start_job();
+    world.insert(0);
+    world.destroy(0);
+    world.release(0);
+    world.load(0);
+    world.start_job();
+    world.advance_job(0, true);
+    world.run(2, |jobs| jobs - 1);
+    assert_eq!(world.resident(), [0]);
+}
+
+#[test]
 fn memory_that_a_view_still_sees_is_not_freed_twice() {
     let mut world = World::with_leaves(2, 3);
     [0, 1].into_iter().for_each(|id| world.touch(id));
@@ -239,7 +264,7 @@ fn a_chain_100_000_deep_loads_in_linear_time_in_any_order() {
         ("the top alone", |ids| _ = ids.drain(..ids.len() - 1)),
         ("bottom up", |_| {}),
         ("top down", |ids| ids.reverse()),
-        ("every other one first", |ids| ids.sort_by_key(|id| id % 2)),
+        ("bottom up in swapped pairs", |ids| ids.sort_by_key(|id| id ^ 1)),
         ("at random", |ids| fastrand::Rng::with_seed(1).shuffle(ids)),
     ];
     for (what, order) in orders {
@@ -255,7 +280,9 @@ fn a_chain_100_000_deep_loads_in_linear_time_in_any_order() {
                 world.load(*id);
                 world.prioritise(*id, -rank, None);
             }
-            assert!(world.work().into_iter().eq(0..depth));
+            // The first job is the slowest, so all the rest is described while nothing can be read.
+            world.run(2, |jobs| jobs - 1);
+            assert!(world.built.iter().copied().eq(0..depth));
             ids.iter().for_each(|id| world.release(*id));
             world.planner.unload_idle();
             world.unlock();

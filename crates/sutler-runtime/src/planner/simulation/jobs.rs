@@ -54,9 +54,10 @@ impl World {
         if self.checked {
             self.check_job(&job);
         }
-        let report = |ticket: &Ticket| Report {
-            load: self.slot_mut(ticket.id).load.take().unwrap_or_default(),
-            ..Report::default()
+        let report = |&ticket: &Ticket| {
+            let slot = self.slot_mut(ticket.id);
+            slot.ticket = Some(ticket);
+            Report { load: slot.load.take().unwrap_or_default(), ..Report::default() }
         };
         let reports = job.tickets.iter().map(report).collect();
         self.jobs.push(Running { job, reports });
@@ -160,12 +161,14 @@ impl World {
         for (&ticket, report) in tickets.iter().zip(&mut reports) {
             let id = ticket.id;
             let outcome = report.outcome.take().expect("the job has done its work");
-            if self.planner.is_current(ticket) {
+            let is_current = self.slot_mut(id).ticket.take_if(|own| *own == ticket).is_some();
+            assert_eq!(self.planner.is_current(ticket), is_current, "{ticket:?}");
+            if is_current {
                 self.slot_mut(id).load = Some(mem::take(&mut report.load));
             }
             let value = report.value.take().map(Rc::new);
             if self.planner.finish(ticket, outcome) {
-                assert!(!self.has_ended(id), "{id} took a result with an old ticket");
+                assert!(is_current, "{id} took a result with an old ticket");
                 let holds = self.asset(id).all_needs().filter(|need| self.has_ended(*need));
                 self.slot_mut(id).holds = holds.collect();
                 self.slot_mut(id).value = value;

@@ -108,9 +108,7 @@ impl World {
     /// Checks a job that is about to start.
     pub(super) fn check_job(&self, job: &Job) {
         for id in job.tickets.iter().map(|ticket| ticket.id) {
-            let mut others = self.jobs.iter().flat_map(|other| &other.job.tickets);
-            let twice = others.any(|other| other.id == id && self.planner.is_current(*other));
-            assert!(!twice && !self.has_ended(id), "{id} is loaded twice");
+            assert!(self.slot(id).ticket.is_none() && !self.has_ended(id), "{id} is loaded twice");
             if job.step != Step::Describe {
                 let load = self.slot(id).load.as_ref().expect("it was described");
                 for need in self.known_needs(id, load) {

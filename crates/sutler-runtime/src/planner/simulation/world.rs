@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     memory::{Budget, Leaving, MAIN, PoolId, Reservation},
-    planner::{Claim, Effect, Id, Lack, Planner, Recency},
+    planner::{Claim, Effect, Id, Lack, Planner, Recency, Ticket},
 };
 
 /// The keys of the claims that a slot can have.
@@ -52,6 +52,8 @@ pub(super) struct Slot {
     pub(super) made: bool,
     pub(super) failed: bool,
     pub(super) load: Option<Load>,
+    /// Of the job whose result it is waiting for.
+    pub(super) ticket: Option<Ticket>,
 }
 
 pub(super) struct World {
@@ -305,7 +307,7 @@ impl World {
 
     fn end(&mut self, id: Id, failed: bool) {
         let slot = self.slot_mut(id);
-        (slot.load, slot.failed) = (None, failed);
+        (slot.load, slot.ticket, slot.failed) = (None, None, failed);
         slot.once &= failed;
         self.ended.push(id);
     }
