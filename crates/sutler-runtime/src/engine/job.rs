@@ -7,7 +7,7 @@ use sutler_pack::Kind;
 
 use super::{Core, Locked, pending::Pending};
 use crate::{
-    Bytes, Error, ErrorKind, LoadError,
+    Bytes, Error, ErrorKind, Found, LoadError,
     bytes::Unbuilt,
     planner::{Footprint, Id, Outcome, State, Ticket},
     store::{Pin, Slot, Type, Value},
@@ -142,7 +142,7 @@ impl Locked<'_> {
         pending.needs.extend(load.asked.iter().map(|pin| pin.slot().id()));
         pending.pool = pending.cost.pool.map(|(name, _)| self.planner.budget.find_or_add(name));
         if pending.lender.is_none() && pending.blocks.is_none() {
-            pending.lender = self.lender(load.slot, pending.located.found.kind());
+            pending.lender = self.lender(load.slot, &pending.located.found);
         }
         // A level goes on without a member that fails.
         let strict = if pending.located.found.kind() == Kind::LEVEL { 0 } else { pending.declared };
@@ -153,13 +153,16 @@ impl Locked<'_> {
     }
 
     /// Pins the slot that holds this name's blocks unbuilt, if there is one.
-    fn lender(&mut self, slot: Slot<'_>, kind: Kind) -> Option<Pin> {
-        let holder = if kind == Kind::BYTES { Type::of::<Bytes>() } else { Type::of::<Unbuilt>() };
+    fn lender(&mut self, slot: Slot<'_>, found: &Found) -> Option<Pin> {
+        let is_bytes = found.kind() == Kind::BYTES;
+        let holder = if is_bytes { Type::of::<Bytes>() } else { Type::of::<Unbuilt>() };
         if holder.id == slot.of().id || self.made.contains_key(slot.name()) {
             return None;
         }
         let id = self.slots.find(slot.name(), holder)?.id();
-        (self.planner.state(id) == State::Ready).then(|| Pin::new(self, id))
+        // Bytes do not keep their entry, so they cannot say what an estimate needs.
+        let hides_needs = is_bytes && found.entry().is_none() && !self.planner.needs(id).is_empty();
+        (self.planner.state(id) == State::Ready && !hides_needs).then(|| Pin::new(self, id))
     }
 
     /// The needs that a finished value keeps: all that its loader asked for, and those of its entry
