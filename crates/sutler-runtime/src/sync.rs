@@ -1,12 +1,28 @@
 //! Locking and waking.
+//!
+//! Code that `store/races.rs` tests takes its primitives from here, so that shuttle can schedule it.
 
-use std::{
-    sync::{
-        Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicUsize, Ordering::SeqCst},
-    },
-    task::Waker,
+use std::{sync::PoisonError, task::Waker};
+#[cfg(not(all(test, shuttle)))]
+pub(crate) use std::{
+    sync::{Mutex, MutexGuard, atomic},
+    thread_local,
 };
+
+#[cfg(all(test, shuttle))]
+pub(crate) use shuttle::{
+    sync::{Mutex, MutexGuard, atomic},
+    thread_local,
+};
+
+use self::atomic::{AtomicUsize, Ordering::SeqCst};
+
+/// Lets shuttle switch threads before an atomic of another crate's. Elsewhere it is nothing.
+#[inline]
+pub(crate) fn switch_point() {
+    #[cfg(all(test, shuttle))]
+    shuttle::thread::yield_now();
+}
 
 /// Locks `mutex`. No user code runs under these locks, so poison says nothing about the data.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -15,7 +15,7 @@ use std::{
     collections::VecDeque,
     mem,
     ops::{Deref, DerefMut},
-    sync::{Arc, Mutex, MutexGuard, Weak, atomic::AtomicBool},
+    sync::{Arc, Weak, atomic::AtomicBool},
     task::Waker,
     thread::{self, ThreadId},
 };
@@ -37,7 +37,7 @@ use crate::{
     mounts::Mounts,
     planner::{Id, Planner, Recency},
     store::{Generations, Litter, Pin, Slots, Type, Value, dispose},
-    sync::{Bell, lock},
+    sync::{Bell, Mutex, MutexGuard, lock},
 };
 
 /// All that a manager's handles, workers and jobs share.

@@ -8,7 +8,7 @@ use std::{
     ops::Range,
     ptr::{self, NonNull},
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
 };
@@ -17,7 +17,7 @@ use memmap2::{MmapMut, MmapRaw};
 use sutler_pack::index::BLOCK_ALIGN;
 
 use super::{Ledger, holes::Holes};
-use crate::sync::lock;
+use crate::sync::{Mutex, lock};
 
 const HUGE_PAGE: usize = 2 << 20;
 /// The smallest run worth giving back, and a multiple of the page size on every system in use.

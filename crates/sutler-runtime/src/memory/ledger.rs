@@ -2,10 +2,9 @@
 //!
 //! Every counted byte is owned by a value that returns it when dropped, so the count cannot drift.
 
-use std::sync::{
-    Arc, OnceLock,
-    atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
-};
+use std::sync::{Arc, OnceLock};
+
+use crate::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 /// A pool's place in the budget.
 pub(crate) type PoolId = usize;

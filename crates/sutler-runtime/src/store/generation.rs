@@ -11,6 +11,7 @@ use std::{
 use arc_swap::ArcSwap;
 
 use super::table::Table;
+use crate::sync;
 
 /// Things that are only waiting to be dropped, in order.
 pub(crate) type Litter = Vec<Box<dyn Any + Send + Sync>>;
@@ -42,13 +43,14 @@ impl Generations {
     /// Ends the current generation and returns it.
     pub(super) fn advance(&self, table: Arc<Table>, retired: Litter) -> Arc<Generation> {
         let next = Arc::new(Generation { table, end: OnceLock::new() });
+        sync::switch_point();
         let ended = self.0.swap(next.clone());
         assert!(ended.end.set((retired, next)).is_ok(), "a generation ends once");
         ended
     }
 }
 
-thread_local! {
+sync::thread_local! {
     /// What this thread has yet to drop, while it is inside [`dispose`].
     static BACKLOG: RefCell<Option<VecDeque<Litter>>> = const { RefCell::new(None) };
 }
@@ -66,13 +68,14 @@ pub(crate) fn dispose(litter: Litter) {
         backlog.get_or_insert_default().push_back(litter);
         outermost
     });
-    if outermost == Ok(true) {
-        while let Some(litter) = BACKLOG.with_borrow_mut(|backlog| backlog.as_mut()?.pop_front()) {
+    if outermost.unwrap_or(false) {
+        while let Some(litter) = BACKLOG.with(|backlog| backlog.borrow_mut().as_mut()?.pop_front())
+        {
             // A destructor's panic was reported by the hook. It must not unwind into unrelated code.
             litter
                 .into_iter()
                 .for_each(|item| _ = panic::catch_unwind(AssertUnwindSafe(|| drop(item))));
         }
-        BACKLOG.set(None);
+        BACKLOG.with(RefCell::take);
     }
 }

@@ -9,6 +9,8 @@
 
 mod generation;
 mod pin;
+#[cfg(all(test, shuttle))]
+mod races;
 mod slot;
 mod table;
 mod value;

@@ -5,16 +5,17 @@ use std::{
     mem::{self, ManuallyDrop, MaybeUninit},
     ptr::{self, NonNull},
     slice,
-    sync::{
-        Arc,
-        atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::*},
-    },
+    sync::Arc,
 };
 
 use super::{Generation, Generations, Litter, Type, Value, Version, push_tightly, table::Table};
 use crate::{
     memory::Leaving,
     planner::{Id, Recency},
+    sync::{
+        atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::*},
+        switch_point,
+    },
 };
 
 /// In memory, a head is followed by its name's length as a `u16`, and then the name, so that a
@@ -26,6 +27,12 @@ pub(super) struct Head {
     pub(super) pins: AtomicU32,
     id: Id,
 }
+
+/// Aligned for a head, which a `u64` is not on 32-bit x86.
+#[repr(align(8))]
+struct Word(#[expect(dead_code, reason = "only its size matters")] u64);
+
+const _: () = assert!(align_of::<Head>() <= align_of::<Word>());
 
 const NAME_AT: usize = size_of::<Head>() + size_of::<u16>();
 /// Slots are carved from chunks of this many words, which the longest name fits.
@@ -114,6 +121,7 @@ impl<'a> Slot<'a> {
     /// The caller must be the writer, or hold a generation of the same manager.
     pub(super) unsafe fn value(self) -> Option<Value> {
         let pointer = NonNull::new(self.head().value.load(Acquire))?;
+        switch_point();
         // SAFETY: the slot or a generation owns a count that outlasts this call, and it is only borrowed.
         Some(Value::clone(&ManuallyDrop::new(unsafe { Value::from_raw(pointer, self.of()) })))
     }
@@ -122,7 +130,7 @@ impl<'a> Slot<'a> {
 /// The writer's side of the store.
 pub(crate) struct Slots {
     by_id: Vec<Slot<'static>>,
-    chunks: Vec<NonNull<[MaybeUninit<u64>]>>,
+    chunks: Vec<NonNull<[MaybeUninit<Word>]>>,
     /// Words used in the last chunk.
     used: usize,
     table: Arc<Table>,
@@ -166,7 +174,7 @@ impl Slots {
 
     /// Adds a slot that is not there yet, with the next id.
     pub(crate) fn add(&mut self, name: &str, of: &'static Type) -> Id {
-        let words = (NAME_AT + name.len()).div_ceil(size_of::<u64>());
+        let words = (NAME_AT + name.len()).div_ceil(size_of::<Word>());
         assert!(words <= CHUNK_WORDS, "names are cut to length before they get a slot");
         if self.used + words > CHUNK_WORDS {
             self.chunks.push(NonNull::from(Box::leak(Box::new_uninit_slice(CHUNK_WORDS))));
@@ -177,7 +185,7 @@ impl Slots {
         // SAFETY: `words` words from `used` are inside the chunk, aligned for a head and not yet given out.
         let slot = unsafe {
             let start =
-                self.chunks[self.chunks.len() - 1].cast::<u64>().add(self.used).cast::<Head>();
+                self.chunks[self.chunks.len() - 1].cast::<Word>().add(self.used).cast::<Head>();
             start.write(head);
             start.add(1).cast::<u16>().write(name.len() as u16);
             start

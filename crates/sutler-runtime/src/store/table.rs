@@ -6,12 +6,12 @@ use std::{
     iter,
     marker::PhantomData,
     ptr::NonNull,
-    sync::atomic::{AtomicPtr, AtomicU64, Ordering::*},
 };
 
 use foldhash::fast::RandomState;
 
 use super::slot::{Head, Slot};
+use crate::sync::atomic::{AtomicPtr, AtomicU64, Ordering::*};
 
 const WAYS: usize = 7;
 const LOW_BITS: u64 = 0x0001_0101_0101_0101;
