@@ -162,6 +162,12 @@ impl Input<'_> {
         Ok(())
     }
 
+    /// Counts `bytes` that the loader uses only while it runs, until the result is dropped. They are
+    /// taken out of [`Cost::scratch`](crate::Cost::scratch) first.
+    pub fn scratch(&mut self, bytes: u64) -> Result<Charge, LoadError> {
+        self.memory.charge(bytes)
+    }
+
     fn took(&mut self, bytes: u64) {
         self.build.resident += bytes;
         self.build.declared = self.build.declared.saturating_sub(bytes);

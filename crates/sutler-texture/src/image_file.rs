@@ -3,21 +3,39 @@
 use std::ops::Deref;
 
 use sutler_pack::Kind;
-use sutler_runtime::{Input, LoadError, Resource};
+use sutler_runtime::{Block, Input, LoadError, Resource};
 
-use crate::{Texture, header::Header, png};
+use crate::{
+    Texture,
+    header::{Header, Stored},
+};
 
 /// A texture as a file: a JPEG as it was, anything else as a PNG of the same pixels and depth.
 #[derive(Debug)]
-pub struct ImageFile(Vec<u8>);
+pub struct ImageFile(Block);
 
 impl Resource for ImageFile {
     const KIND: Kind = Texture::KIND;
 
     fn load(mut input: Input<'_>) -> Result<Self, LoadError> {
-        let file = png::encode(Header::parse(input.header())?, input.bytes()?)?;
-        input.charge(file.capacity() as u64)?;
-        Ok(Self(file))
+        let header = Header::parse(input.header())?;
+        match header.stored {
+            Stored::Jpeg { .. } => {
+                let mut file = input.buffer(input.bytes()?.len())?;
+                file.copy_from_slice(input.bytes()?);
+                Ok(Self(file.into()))
+            }
+            #[cfg(feature = "png")]
+            Stored::Pixels => {
+                header.layout.check(input.bytes()?)?;
+                let mut file = crate::png::encode(header.layout, input.bytes()?)?;
+                file.shrink_to_fit();
+                input.charge(file.len() as u64)?;
+                Ok(Self(file.into()))
+            }
+            #[cfg(not(feature = "png"))]
+            Stored::Pixels => Err(crate::image::lacks("its file would be a PNG", "png")),
+        }
     }
 }
 
@@ -26,5 +44,11 @@ impl Deref for ImageFile {
 
     fn deref(&self) -> &[u8] {
         &self.0
+    }
+}
+
+impl AsRef<[u8]> for ImageFile {
+    fn as_ref(&self) -> &[u8] {
+        self
     }
 }

@@ -1,16 +1,24 @@
 //! Lossless textures, built on Sutler's public API exactly as a game's own type would be.
+//!
+//! A PNG is cooked to pixels. A JPEG stays a JPEG, since its pixels would swell the pack, and its
+//! loader decodes it. An image that a rule stores raw is decoded by its loader too.
 
 #[cfg(feature = "cook")]
 mod cooker;
 mod header;
-#[cfg(feature = "png")]
+mod image;
 mod image_file;
+#[cfg(feature = "jpeg")]
+mod jpeg;
+mod layout;
 #[cfg(feature = "png")]
 mod png;
 mod texture;
+#[cfg(any(feature = "png", feature = "jpeg"))]
+mod widen;
 
 #[cfg(feature = "cook")]
 pub use cooker::TextureCooker;
-#[cfg(feature = "png")]
 pub use image_file::ImageFile;
-pub use texture::{Format, Texture};
+pub use layout::Format;
+pub use texture::Texture;

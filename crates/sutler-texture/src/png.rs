@@ -1,58 +1,107 @@
-//! Decodes PNG to RGBA.
+//! Decodes PNG to RGBA, and encodes it again.
 
-use std::io::Cursor;
+use std::{borrow::Cow, io::Cursor};
 
-use png::{BitDepth, ColorType, Decoder, Limits, Transformations};
-use sutler_runtime::{Buffer, LoadError};
+use png::{
+    BitDepth, ColorType, Compression, Decoder, DecodingError, Encoder, Limits, Transformations,
+};
+use sutler_runtime::LoadError;
 
-use crate::{Format, header::Header};
+use crate::{
+    header::{Header, Stored},
+    image::Image,
+    layout::{Format, Layout},
+    widen,
+};
 
-pub(crate) fn header(start: &[u8]) -> Result<Header, LoadError> {
+const SIGNATURE_LEN: usize = 8;
+const END_CHUNK: &[u8] = b"\0\0\0\0IEND\xAE\x42\x60\x82";
+/// The most bytes that one byte of deflate can stand for.
+const BEST_RATIO: u64 = 1032;
+
+pub(crate) fn scan(start: &[u8]) -> Result<Image, LoadError> {
     let mut decoder = Decoder::new(Cursor::new(start));
-    let info = decoder.read_header_info()?;
+    let info = decoder.read_header_info().map_err(explain)?;
     let format = if info.bit_depth == BitDepth::Sixteen { Format::Rgba16 } else { Format::Rgba8 };
-    Ok(Header { width: info.width, height: info.height, format })
+    let layout = Layout { width: info.width, height: info.height, format };
+    let least_len = layout.area() / (8 * BEST_RATIO) * info.bits_per_pixel() as u64;
+    Ok(Image { header: Header { layout, stored: Stored::Pixels }, least_len, decode })
 }
 
-/// Fills `pixels`, which are as long as the file's header says.
-pub(crate) fn decode(file: &[u8], pixels: &mut Buffer) -> Result<(), LoadError> {
+fn decode(file: &[u8], pixels: &mut [u8]) -> Result<(), LoadError> {
+    decode_strictly(file, pixels).or_else(|_| decode_strictly(&essentials(file), pixels))
+}
+
+fn decode_strictly(file: &[u8], pixels: &mut [u8]) -> Result<(), LoadError> {
     let mut decoder = Decoder::new_with_limits(Cursor::new(file), Limits { bytes: usize::MAX });
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
-    decoder.set_transformations(Transformations::EXPAND | Transformations::ALPHA);
-    let frame = decoder.read_info()?.next_frame(pixels)?;
-    let deep = frame.bit_depth == BitDepth::Sixteen;
-    match (frame.color_type, deep) {
-        (ColorType::GrayscaleAlpha, false) => spread_grey::<1>(pixels),
-        (ColorType::GrayscaleAlpha, true) => spread_grey::<2>(pixels),
-        _ => {}
+    // The decoder adds alpha quickly to a palette, but slowly to anything else.
+    let indexed = decoder.read_header_info().map_err(explain)?.color_type == ColorType::Indexed;
+    let expansion = if indexed { Transformations::ALPHA } else { Transformations::EXPAND };
+    decoder.set_transformations(expansion);
+
+    let mut reader = decoder.read_info().map_err(explain)?;
+    if indexed && reader.info().palette.as_ref().is_some_and(|palette| palette.len() % 3 != 0) {
+        return Err("it is a damaged PNG: its palette ends inside a colour".into());
     }
-    if deep {
-        pixels.as_chunks_mut().0.iter_mut().for_each(|sample: &mut [u8; 2]| sample.reverse());
+    let frame = reader.next_frame(pixels).map_err(explain)?;
+    if (frame.width, frame.height) != reader.info().size() {
+        return Err("it is a damaged PNG: its first frame does not fill it".into());
+    }
+    if frame.bit_depth == BitDepth::Sixteen {
+        swap_byte_order(&mut pixels[..frame.buffer_size()]);
+        widen::to_rgba(pixels.as_chunks_mut().0, frame.color_type.samples(), [u8::MAX; 2]);
+    } else {
+        widen::to_rgba(pixels, frame.color_type.samples(), u8::MAX);
     }
     Ok(())
 }
 
-/// Turns the grey and alpha in the first half of `pixels` into RGBA in all of it.
-fn spread_grey<const SAMPLE: usize>(pixels: &mut [u8]) {
-    let samples = pixels.as_chunks_mut::<SAMPLE>().0;
-    for pixel in (0..samples.len() / 4).rev() {
-        let (grey, alpha) = (samples[pixel * 2], samples[pixel * 2 + 1]);
-        samples[pixel * 4..][..4].copy_from_slice(&[grey, grey, grey, alpha]);
+/// The file without the optional chunks that leave the pixels as they are, and with a proper end.
+/// Viewers forgive damage there, so artists do not know of it.
+fn essentials(file: &[u8]) -> Vec<u8> {
+    let (signature, mut rest) = file.split_at(SIGNATURE_LEN);
+    let (mut kept, mut in_pixels) = (signature.to_vec(), false);
+    while let [l0, l1, l2, l3, t0, t1, t2, t3, ..] = *rest {
+        let (len, tag) = (u32::from_be_bytes([l0, l1, l2, l3]) as usize, &[t0, t1, t2, t3]);
+        if in_pixels && tag != b"IDAT" {
+            break;
+        }
+        let Some(chunk) = rest.split_off(..len.saturating_add(12)) else {
+            return kept;
+        };
+        in_pixels = tag == b"IDAT";
+        if t0.is_ascii_uppercase() || tag == b"tRNS" {
+            kept.extend(chunk);
+        }
+    }
+    kept.extend(END_CHUNK);
+    kept
+}
+
+fn explain(error: DecodingError) -> LoadError {
+    match error {
+        DecodingError::IoError(_) => "it is a PNG that is cut short".into(),
+        error => format!("it is a damaged PNG: {error}").into(),
     }
 }
 
-pub(crate) fn encode(header: Header, pixels: &[u8]) -> Result<Vec<u8>, LoadError> {
-    let (mut file, mut pixels) = (Vec::new(), std::borrow::Cow::Borrowed(pixels));
-    let mut encoder = png::Encoder::new(&mut file, header.width, header.height);
+pub(crate) fn encode(layout: Layout, pixels: &[u8]) -> Result<Vec<u8>, LoadError> {
+    let (mut file, mut pixels) = (Vec::new(), Cow::Borrowed(pixels));
+    let mut encoder = Encoder::new(&mut file, layout.width, layout.height);
     encoder.set_color(ColorType::Rgba);
-    encoder.set_compression(png::Compression::Fast);
-    if header.format == Format::Rgba16 {
+    encoder.set_compression(Compression::Fast);
+    if layout.format == Format::Rgba16 {
         encoder.set_depth(BitDepth::Sixteen);
-        pixels.to_mut().as_chunks_mut::<2>().0.iter_mut().for_each(|sample| sample.reverse());
+        swap_byte_order(pixels.to_mut());
     }
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&pixels)?;
     writer.finish()?;
     Ok(file)
+}
+
+fn swap_byte_order(samples: &mut [u8]) {
+    samples.as_chunks_mut::<2>().0.iter_mut().for_each(|sample| sample.reverse());
 }

@@ -3,68 +3,68 @@
 use sutler_pack::{Entry, Kind};
 use sutler_runtime::{Block, Cost, Input, LoadError, Resource};
 
-use crate::header::Header;
-
-/// How a pixel is laid out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Format {
-    /// Red, green, blue and straight alpha, a byte each.
-    Rgba8 = 0,
-    /// The same with two bytes each, little-endian.
-    Rgba16 = 1,
-}
-
-impl Format {
-    /// How many bytes a pixel takes.
-    pub fn pixel_len(self) -> usize {
-        match self {
-            Self::Rgba8 => 4,
-            Self::Rgba16 => 8,
-        }
-    }
-}
+use crate::{
+    header::{Header, Stored},
+    image::{Codec, MAX_PIXELS},
+    layout::{Format, Layout},
+};
 
 /// A picture, with exactly the pixels of its file.
 #[derive(Debug)]
 pub struct Texture {
-    header: Header,
+    layout: Layout,
     pixels: Block,
 }
 
 impl Texture {
-    /// A texture made in code. Fails if `pixels` are not as long as the size and format say.
+    /// A texture made in code, which counts against no budget. Fails if it has no area, or if
+    /// `pixels` are not as long as its size and format say.
     pub fn new(
         width: u32,
         height: u32,
         format: Format,
         pixels: Vec<u8>,
     ) -> Result<Self, LoadError> {
-        let header = Header { width, height, format };
-        if header.len() != pixels.len() as u64 {
-            return Err("its pixels do not fit its size".into());
-        }
-        Ok(Self { header, pixels: pixels.into() })
+        Self::of(Layout { width, height, format }, pixels.into())
     }
 
     /// The width in pixels.
     pub fn width(&self) -> u32 {
-        self.header.width
+        self.layout.width
     }
 
     /// The height in pixels.
     pub fn height(&self) -> u32 {
-        self.header.height
+        self.layout.height
     }
 
     /// How a pixel is laid out.
     pub fn format(&self) -> Format {
-        self.header.format
+        self.layout.format
     }
 
     /// The pixels, row by row from the top left, with no padding.
     pub fn pixels(&self) -> &[u8] {
         &self.pixels
+    }
+
+    fn of(layout: Layout, pixels: Block) -> Result<Self, LoadError> {
+        layout.check(&pixels)?;
+        Ok(Self { layout, pixels })
+    }
+
+    /// Decodes the image file in the entry's block.
+    fn decode(mut input: Input<'_>, max_pixels: u64) -> Result<Self, LoadError> {
+        let file = input.bytes()?;
+        let image = Codec::of(file)?.scan(file)?;
+        let layout = image.checked(file.len() as u64, max_pixels)?;
+        let mut pixels = input.buffer(layout.len())?;
+        let _scratch = match image.header.stored {
+            Stored::Pixels => None,
+            Stored::Jpeg { scratch } => Some(input.scratch(scratch)?),
+        };
+        (image.decode)(input.bytes()?, &mut pixels)?;
+        Self::of(layout, pixels.into())
     }
 }
 
@@ -72,15 +72,31 @@ impl Resource for Texture {
     const KIND: Kind = Kind::new("texture");
 
     fn load(mut input: Input<'_>) -> Result<Self, LoadError> {
-        let (header, pixels) = (Header::parse(input.header())?, input.take(0)?);
-        if header.len() == pixels.len() as u64 {
-            Ok(Self { header, pixels })
-        } else {
-            Err("its pixels do not fit its size".into())
+        if input.kind() == Kind::BYTES {
+            return Self::decode(input, MAX_PIXELS);
+        }
+        let Header { layout, stored } = Header::parse(input.header())?;
+        match stored {
+            Stored::Pixels => Self::of(layout, input.take(0)?),
+            // The cooker has applied the rule's limit.
+            Stored::Jpeg { .. } => Self::decode(input, layout.area()),
         }
     }
 
-    fn cost(_: &Entry) -> Cost {
-        Cost::BLOCKS
+    fn accepts(kind: Kind) -> bool {
+        kind == Self::KIND || kind == Kind::BYTES
+    }
+
+    fn cost(entry: &Entry) -> Cost {
+        // A raw file's size is known only once it is read, so its loader asks for the room.
+        if entry.kind() == Kind::BYTES {
+            return Cost::default();
+        }
+        match Header::parse(entry.header()) {
+            Ok(Header { layout, stored: Stored::Jpeg { scratch } }) => {
+                Cost { heap: layout.len() as u64, scratch, ..Cost::default() }
+            }
+            _ => Cost::BLOCKS,
+        }
     }
 }
