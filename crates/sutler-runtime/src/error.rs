@@ -73,7 +73,11 @@ impl LoadError {
 
     /// Puts `context` before the message.
     pub fn context(self, context: impl fmt::Display) -> Self {
-        if self.cause.is::<Shortage>() { self } else { Self::new(self.kind, format!("{context}: {self}")) }
+        if self.cause.is::<Shortage>() {
+            self
+        } else {
+            Self::new(self.kind, format!("{context}: {self}"))
+        }
     }
 
     pub(crate) fn downcast<E: error::Error + 'static>(&self) -> Option<&E> {

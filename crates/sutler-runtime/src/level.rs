@@ -85,7 +85,13 @@ pub struct Missing {
 impl Manager {
     /// Starts to load the level in a `*.level.toml` file.
     pub fn level(&self, name: impl AsRef<str>) -> Level {
-        Level { handle: self.load(name), _members: None }
+        self.open_level(name.as_ref(), None)
+    }
+
+    fn open_level(&self, name: &str, members: Option<Arc<[String]>>) -> Level {
+        let handle = self.load::<Members>(name);
+        self.core().lock().planner_mut().spare_idle_for(handle.pin().slot().id());
+        Level { handle, _members: members }
     }
 
     /// Starts to load a level made of names, globs and other levels.
@@ -101,7 +107,7 @@ impl Manager {
             members
         });
         drop(locked);
-        Level { handle: self.load(name), _members: Some(members) }
+        self.open_level(&name, Some(members))
     }
 }
 

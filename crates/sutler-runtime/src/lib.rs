@@ -10,6 +10,7 @@ mod engine;
 mod error;
 mod handle;
 mod input;
+mod inspect;
 mod level;
 mod manager;
 mod memory;

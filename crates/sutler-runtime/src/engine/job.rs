@@ -89,7 +89,7 @@ impl Locked<'_> {
             self.planner_mut().finish(load.ticket, Outcome::Failed);
             return;
         }
-        let mut built = None;
+        let (mut built, mut is_level) = (None, false);
         let outcome = match load.end.take() {
             Some(End::Plan(pending, needs)) => self.plan(load, pending, needs),
             Some(End::Read(pending)) => {
@@ -98,6 +98,14 @@ impl Locked<'_> {
             }
             Some(End::Built { pending, value, footprint }) => {
                 built = Some(value);
+                is_level = pending.located.found.kind() == Kind::LEVEL;
+                if of.is::<Bytes>()
+                    && pending
+                        .entry()
+                        .is_some_and(|entry| entry.needs().chain(entry.refers()).next().is_some())
+                {
+                    self.bytes_with_edges.insert(id);
+                }
                 let outcome = Outcome::Built {
                     size: pending.entry().map_or(0, |entry| entry.size()),
                     footprint,
@@ -119,6 +127,10 @@ impl Locked<'_> {
             }
         };
         let keeps_own_value = self.planner_mut().finish(load.ticket, outcome);
+        // Its members are cached one by one instead.
+        if is_level {
+            self.planner.destroy(id);
+        }
         match built {
             Some(value) if keeps_own_value => _ = self.slots.set(id, Some(value), Vec::new()),
             Some(value) => self.discard(value),
@@ -154,15 +166,14 @@ impl Locked<'_> {
 
     /// Pins the slot that holds this name's blocks unbuilt, if there is one.
     fn lender(&mut self, slot: Slot<'_>, found: &Found) -> Option<Pin> {
-        let is_bytes = found.kind() == Kind::BYTES;
-        let holder = if is_bytes { Type::of::<Bytes>() } else { Type::of::<Unbuilt>() };
+        let holder =
+            if found.kind() == Kind::BYTES { Type::of::<Bytes>() } else { Type::of::<Unbuilt>() };
         if holder.id == slot.of().id || self.made.contains_key(slot.name()) {
             return None;
         }
         let id = self.slots.find(slot.name(), holder)?.id();
-        // Bytes do not keep their entry, so they cannot say what an estimate needs.
-        let hides_needs = is_bytes && found.entry().is_none() && !self.planner.needs(id).is_empty();
-        (self.planner.state(id) == State::Ready && !hides_needs).then(|| Pin::new(self, id))
+        let hides_edges = found.entry().is_none() && self.bytes_with_edges.contains(&id);
+        (self.planner.state(id) == State::Ready && !hides_edges).then(|| Pin::new(self, id))
     }
 
     /// The needs that a finished value keeps: all that its loader asked for, and those of its entry

@@ -69,6 +69,8 @@ pub(crate) struct State {
     pub(crate) waiters: HashMap<Id, Vec<Waiter>>,
     /// The values that were inserted from code.
     pub(crate) made: HashMap<Box<str>, Id>,
+    /// Bytes do not keep their entry, so these cannot stand in for an estimate.
+    bytes_with_edges: foldhash::HashSet<Id>,
     /// The members of the levels that were made in code.
     pub(crate) levels: HashMap<Box<str>, Weak<[String]>>,
     /// Jobs that were woken and can go on.
@@ -111,6 +113,7 @@ impl Core {
                 errors: HashMap::default(),
                 waiters: HashMap::default(),
                 made: HashMap::default(),
+                bytes_with_edges: Default::default(),
                 levels: HashMap::default(),
                 runnable: VecDeque::new(),
                 on_main: VecDeque::new(),

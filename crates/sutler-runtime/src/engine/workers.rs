@@ -12,7 +12,10 @@ use std::{
 use async_task::Runnable;
 
 use super::{Core, Locked, build, describe, job::Job};
-use crate::{planner::Step, wait::thread_waker};
+use crate::{
+    planner::{Planner, Step},
+    wait::thread_waker,
+};
 
 /// After this long with nothing to do, free memory goes back to the system, and a wait stops
 /// expecting a view to end.
@@ -26,13 +29,16 @@ pub(super) struct Pace {
     /// Nanoseconds for each node, as a moving average.
     each: u64,
     last: Option<(u64, usize)>,
-    rested: Duration,
+    /// When the planner last heard that time passes.
+    aged: u64,
+    /// When `update` last had something to do.
+    worked: Duration,
 }
 
 impl Default for Pace {
     fn default() -> Self {
         // Slow until measured: a deadline that is taken seriously too soon costs little.
-        Self { each: 1_000_000, last: None, rested: Duration::ZERO }
+        Self { each: 1_000_000, last: None, aged: 0, worked: Duration::ZERO }
     }
 }
 
@@ -122,9 +128,8 @@ impl Core {
     /// Gives up what only speeds up loading, since nothing has happened for a while.
     pub(crate) fn rest(self: &Arc<Self>) {
         let mut locked = self.lock();
-        if locked.jobs == 0 && self.clock.now().saturating_sub(locked.pace.rested) >= IDLE / 2 {
+        if locked.jobs == 0 {
             locked.planner_mut().lose_patience();
-            locked.pace.rested = self.clock.now();
             drop(locked);
             self.memory.heap().rest();
         }
@@ -132,26 +137,33 @@ impl Core {
 
     fn take_work(self: &Arc<Self>) -> Option<Work> {
         let now = self.now();
-        let mut locked = self.lock();
-        let fresh = if locked.runnable.is_empty() || locked.planner.is_urgent() {
-            locked.start_job(now)
-        } else {
-            None
-        };
-        let work = fresh.or_else(|| locked.runnable.pop_front().map(Work::Resume));
-        // Only a worker that got something calls the next one. Otherwise, workers that cannot
-        // admit the head of the queue would wake each other for ever.
-        locked.changed = work.is_some();
-        if work.is_none()
-            && locked.jobs == 0
-            && locked.planner.queued() == 0
-            && locked.planner.shrink()
-        {
-            locked.pending.shrink_to_fit();
-            drop(locked);
-            self.mounts.rest();
+        loop {
+            let mut locked = self.lock();
+            if now.saturating_sub(locked.pace.aged) >= IDLE.as_nanos() as u64 {
+                locked.pace.aged = now;
+                locked.plan_with_uses(Planner::age);
+                continue;
+            }
+            let wants_job = locked.runnable.is_empty() || locked.planner.is_urgent();
+            let (fresh, unloaded) = if wants_job { locked.start_job(now) } else { (None, false) };
+            let work = fresh.or_else(|| locked.runnable.pop_front().map(Work::Resume));
+            // Only a worker that got something calls the next one. Otherwise, workers that cannot
+            // admit the head of the queue would wake each other for ever.
+            locked.changed = work.is_some();
+            if work.is_none() && unloaded {
+                // Releasing the lock drops what was unloaded, and there may be room then.
+                continue;
+            }
+            if work.is_none()
+                && locked.jobs + locked.planner.queued() == 0
+                && locked.planner.shrink()
+            {
+                locked.pending.shrink_to_fit();
+                drop(locked);
+                self.mounts.rest();
+            }
+            return work;
         }
-        work
     }
 
     fn run(self: &Arc<Self>, work: Work) {
@@ -219,11 +231,12 @@ impl Core {
         }
         if self.threads == 0 {
             let mut locked = self.lock();
-            let idle_for = began.saturating_sub(locked.pace.rested);
-            if worked {
-                locked.pace.rested = began;
-            } else if idle_for >= IDLE {
-                drop(locked);
+            let is_idle = !worked && began.saturating_sub(locked.pace.worked) >= IDLE;
+            if worked || is_idle {
+                locked.pace.worked = began;
+            }
+            drop(locked);
+            if is_idle {
                 self.rest();
             }
         }
@@ -261,23 +274,25 @@ impl Core {
 }
 
 impl Locked<'_> {
-    fn start_job(&mut self, now: u64) -> Option<Work> {
+    /// The next job, and whether the planner did anything else, such as unloading to make room.
+    fn start_job(&mut self, now: u64) -> (Option<Work>, bool) {
         if self.jobs - self.on_main.len().min(self.jobs) >= self.core.threads + JOBS_IN_FLIGHT {
-            return None;
+            return (None, false);
         }
         let horizon = self.pace.horizon(now, self.planner.queued());
         self.planner.set_horizon(horizon);
         let order = self.plan_with_uses(|planner, uses| planner.next(uses));
+        let acted = !self.planner.effects.is_empty();
         // Before any pending load is taken out: an effect may be to drop it.
         self.apply_effects();
         let Some(mut order) = order else {
             self.pace.note(now, None);
-            return None;
+            return (None, acted);
         };
         if order.step == Step::Read {
             self.pace.note(now, Some(order.tickets.len()));
         }
         let job = Job::new(self, mem::take(&mut order.tickets));
-        Some(Work::Start(job, order))
+        (Some(Work::Start(job, order)), acted)
     }
 }

@@ -3,7 +3,7 @@
 use super::{
     Effect, Failure, Job, Lack, Planner, Ticket,
     graph::reach,
-    node::{Id, Plan, State, Step},
+    node::{Id, Node, Plan, State, Step},
     urgency::{NO_FAMILY, Turn, Urgency},
 };
 use crate::memory::{MAIN, PoolId};
@@ -90,6 +90,9 @@ impl Planner {
         if self.pauses > 0 || family != NO_FAMILY && self.describing_families > 0 {
             return Admission::Later;
         }
+        let is_described =
+            |node: &Node| !node.needs().is_empty() && node.urgency().family == family;
+        self.opening.retain(|id| !is_described(&self.nodes[*id as usize]));
         if let Some(lack) = self.excess(head.id, head.id, false) {
             self.fail(head.id, Failure::TooLarge(lack));
             return Admission::Again;
@@ -99,8 +102,7 @@ impl Planner {
         }
 
         let main = self.budget.pools()[MAIN].clone();
-        let (mut batch, mut bytes) =
-            self.batch(head, main.room().saturating_add(self.idle.weight()));
+        let (mut batch, mut bytes) = self.batch(head, main.room().saturating_add(self.idle.weight));
         if bytes > main.room() || self.lack(head.id).is_some() {
             self.budget.await_relief();
             let other = self.plan_of(head.id).footprint.other;
@@ -258,7 +260,16 @@ impl Planner {
             };
             let now = sum(&ready).saturating_add(self.plan_of(head).peak_in(pool));
             let bytes = now.max(sum(&at_last));
-            (bytes > ledger.limit()).then_some(Lack { pool, bytes })
+            // Estimates decide nothing, but they make the message nearer the truth.
+            let guess = |pool: PoolId, id: Id| match &self.node(id).work {
+                Some(work)
+                    if pool == MAIN && self.state(id) != State::Ready && !work.plan.exact =>
+                {
+                    work.plan.size
+                }
+                _ => at_last(pool, id),
+            };
+            (bytes > ledger.limit()).then(|| Lack { pool, bytes: bytes.max(sum(&guess)) })
         })
     }
 }

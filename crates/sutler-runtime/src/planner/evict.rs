@@ -1,19 +1,11 @@
 //! Decides which ready nodes leave: the unclaimed ones, least recently used first, and then those
 //! that are only wanted, least urgent first.
 
-use std::{
-    cmp::Reverse,
-    collections::BTreeSet,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-};
-
-use foldhash::HashMap;
+use std::cmp::Reverse;
 
 use super::{
     Lack, Planner,
+    idle::{Record, Shelf},
     node::{Id, Node, State, Tenure},
 };
 use crate::memory::{Leaving, MAIN, PoolId};
@@ -23,47 +15,38 @@ const IDLE_LIMIT: u64 = 64 << 20;
 /// Added to each unclaimed value, so that those which declare no memory are bounded too.
 const IDLE_OVERHEAD: u64 = 1 << 10;
 
-/// Numbers uses in order. Views share it with the planner, to note a use without a lock.
-#[derive(Clone, Default)]
-pub(crate) struct Recency(Arc<AtomicU64>);
-
-impl Recency {
-    pub(crate) fn next(&self) -> u64 {
-        self.0.fetch_add(1, Relaxed) + 1
-    }
-}
-
-/// The ready nodes that nothing claims.
-pub(super) struct Idle {
-    /// A node is here once for each pool that it is in.
-    by_use: BTreeSet<(PoolId, u64, Id)>,
-    /// Each node's last known use, and its weight.
-    nodes: HashMap<Id, (u64, u64)>,
-    weight: u64,
-    limit: Option<u64>,
-    recency: Recency,
-}
-
-impl Idle {
-    pub(super) fn new(limit: Option<u64>, recency: Recency) -> Self {
-        Self { by_use: BTreeSet::new(), nodes: HashMap::default(), weight: 0, limit, recency }
-    }
-
-    /// Roughly what unloading all of them would free.
-    pub(super) fn weight(&self) -> u64 {
-        self.weight
-    }
-}
-
 impl Planner {
     /// Unloads until every pool is inside its limit, and the unclaimed nodes inside theirs.
     pub(crate) fn trim(&mut self, touched: &dyn Fn(Id) -> u64) {
-        while self.idle.weight > self.idle_limit() && self.evict_oldest(MAIN, touched) {}
+        while self.opening.is_empty()
+            && self.idle.cached > self.idle_limit()
+            && self.evict_oldest(Shelf::Cache, touched)
+        {}
         for pool in 0..self.budget.pools().len() {
             let lack = Lack { pool, bytes: 0 };
             self.evict_idle(lack, touched);
             // One that takes nothing from the pool could load again at once, and so on for ever.
             self.evict_wanted(lack, |node| node.footprint().bytes_in(pool) > 0);
+        }
+    }
+
+    /// Keeps the idle limit from unloading anything until the node knows its needs, so that a level
+    /// finds what it has in common with the last one, even if that was dropped first.
+    pub(crate) fn spare_idle_for(&mut self, id: Id) {
+        if self.state(id) != State::Absent && !self.state(id).has_ended() {
+            self.opening.insert(id);
+        }
+    }
+
+    /// Ends a period of time. A node that no view has touched in it is no longer in use.
+    pub(crate) fn age(&mut self, touched: &dyn Fn(Id) -> u64) {
+        let since = std::mem::replace(&mut self.aged_at, self.recency.next());
+        for (id, used) in self.idle.in_use() {
+            match used.max(touched(id)) {
+                used if used > since => {}
+                _ if self.node(id).tenure == Tenure::Doomed => _ = self.unload(id),
+                used => self.idle.refile(id, used, false),
+            }
         }
     }
 
@@ -74,7 +57,7 @@ impl Planner {
 
     /// Unloads the node if it is unclaimed and can be loaded again. Says whether it is absent now.
     pub(crate) fn unload(&mut self, id: Id) -> bool {
-        if self.idle.nodes.contains_key(&id) {
+        if self.idle.contains(id) {
             self.evict(id);
         }
         self.state(id) == State::Absent
@@ -82,14 +65,14 @@ impl Planner {
 
     /// Unloads every unclaimed node that can be loaded again. Says whether there was any.
     pub(crate) fn unload_idle(&mut self) -> bool {
-        let any = !self.idle.nodes.is_empty();
-        while self.evict_oldest(MAIN, &|_| 0) {}
+        let any = self.idle.weight > 0;
+        while self.evict_oldest(Shelf::Pool(MAIN), &|_| 0) {}
         any
     }
 
     fn idle_limit(&self) -> u64 {
         let main = &self.budget.pools()[MAIN];
-        self.idle.limit.unwrap_or(if main.is_limited() {
+        self.idle_limit.unwrap_or(if main.is_limited() {
             main.limit().max(IDLE_LIMIT)
         } else {
             IDLE_LIMIT
@@ -103,7 +86,8 @@ impl Planner {
     pub(super) fn evict_idle(&mut self, lack: Lack, touched: &dyn Fn(Id) -> u64) -> bool {
         let mut evicted = false;
         while self.is_short(lack)
-            && (self.evict_oldest(lack.pool, touched) || self.evict_idle_parent(lack.pool))
+            && (self.evict_oldest(Shelf::Pool(lack.pool), touched)
+                || self.evict_idle_parent(lack.pool))
         {
             evicted = true;
         }
@@ -112,28 +96,24 @@ impl Planner {
 
     /// A node that takes nothing from `pool` may still hold one that does.
     fn evict_idle_parent(&mut self, pool: PoolId) -> bool {
-        let mut idle = self.idle.by_use.iter().map(|(.., id)| *id);
-        let parent = idle.find(|id| pool != MAIN && !self.node(*id).needs().is_empty());
+        let idle = self.idle.on(Shelf::Pool(MAIN)).map(|(id, _)| id);
+        let parent =
+            idle.take_while(|_| pool != MAIN).find(|id| !self.node(*id).needs().is_empty());
         parent.map(|id| self.evict(id)).is_some()
     }
 
-    fn evict_oldest(&mut self, pool: PoolId, touched: &dyn Fn(Id) -> u64) -> bool {
-        while let Some(&(_, used, id)) =
-            self.idle.by_use.range((pool, 0, 0)..(pool + 1, 0, 0)).next()
-        {
+    fn evict_oldest(&mut self, shelf: Shelf, touched: &dyn Fn(Id) -> u64) -> bool {
+        loop {
+            let Some((id, used)) = self.idle.on(shelf).next() else { return false };
             // Views tell nobody of a use, so a node is put in its true place only when it comes up.
             match touched(id) {
-                later if later > used => {
-                    self.unshelve(id);
-                    self.add_idle(id, later);
-                }
+                later if later > used => self.idle.refile(id, later, later > self.aged_at),
                 _ => {
                     self.evict(id);
                     return true;
                 }
             }
         }
-        false
     }
 
     /// Unloads nodes that are only wanted, among those that `may` go. They queue up again.
@@ -175,22 +155,32 @@ impl Planner {
         [main, footprint.other.map(|(pool, bytes)| pools[pool].leave(bytes))]
     }
 
-    /// Files a ready node under the claims that it has now.
-    pub(super) fn shelve(&mut self, id: Id) {
+    /// Files a ready node under the claims that it has now. It is `in_use` if a view asked for it.
+    pub(super) fn shelve(&mut self, id: Id, in_use: bool) {
         let node = self.node(id);
         let (held, claimed, tenure) = (node.is_held(), node.is_claimed(), node.tenure);
-        if !claimed && self.idle.nodes.contains_key(&id) && tenure == Tenure::Cached && !self.closed
-        {
+        if !claimed && self.idle.contains(id) && !self.closed {
             return;
         }
         self.unshelve(id);
+        // One that is heavier than the whole cache would push all the others out before itself.
+        let may_stay = || !self.opening.is_empty() || self.idle_weight(id) <= self.idle_limit();
         match tenure {
             _ if held => {}
             _ if self.closed => self.clear(id),
             Tenure::Made => {}
             _ if claimed => _ = self.only_wanted.insert(id),
-            Tenure::Cached if self.idle_weight(id) <= self.idle_limit() => {
-                self.add_idle(id, self.idle.recency.next())
+            _ if in_use || tenure == Tenure::Cached && may_stay() => {
+                let other_pool = self.footprint(id).other.map(|(pool, _)| pool);
+                self.idle.insert(
+                    id,
+                    Record {
+                        used: self.recency.next(),
+                        weight: self.idle_weight(id),
+                        other_pool,
+                        in_use,
+                    },
+                );
             }
             Tenure::Cached | Tenure::Doomed => self.clear(id),
         }
@@ -198,19 +188,7 @@ impl Planner {
 
     pub(super) fn unshelve(&mut self, id: Id) {
         self.only_wanted.remove(&id);
-        if let Some((used, weight)) = self.idle.nodes.remove(&id) {
-            self.idle.weight -= weight;
-            for pool in self.footprint(id).pools() {
-                self.idle.by_use.remove(&(pool, used, id));
-            }
-        }
-    }
-
-    fn add_idle(&mut self, id: Id, used: u64) {
-        let weight = self.idle_weight(id);
-        self.idle.weight = self.idle.weight.saturating_add(weight);
-        self.idle.nodes.insert(id, (used, weight));
-        self.idle.by_use.extend(self.footprint(id).pools().map(|pool| (pool, used, id)));
+        self.idle.remove(id);
     }
 
     /// What keeping the node costs, with what it holds. A pool with a limit looks after itself.

@@ -9,6 +9,7 @@
 mod admit;
 mod evict;
 mod graph;
+mod idle;
 mod node;
 #[cfg(test)]
 mod simulation;
@@ -20,13 +21,13 @@ use foldhash::{HashMap, HashSet};
 use sutler_pack::hash::ContentId;
 
 use self::{
-    evict::Idle,
     graph::Twins,
+    idle::Idle,
     node::{Node, Tenure, Work},
     urgency::{NO_FAMILY, Turn, Urgency},
 };
 pub(crate) use self::{
-    evict::Recency,
+    idle::Recency,
     node::{Claim, Footprint, Id, Plan, State, Step},
 };
 use crate::memory::{Budget, Leaving, PoolId, Reservation};
@@ -120,6 +121,12 @@ pub(crate) struct Planner {
     deadlines: BTreeSet<(u64, Id, u32)>,
     horizon: u64,
     idle: Idle,
+    idle_limit: Option<u64>,
+    recency: Recency,
+    /// The last use before the current period of time.
+    aged_at: u64,
+    /// The nodes of [`Planner::spare_idle_for`].
+    opening: HashSet<Id>,
     /// Ready nodes that are claimed, but not held.
     only_wanted: HashSet<Id>,
     twins: Twins,
@@ -145,7 +152,11 @@ impl Planner {
             admitted: BTreeSet::new(),
             deadlines: BTreeSet::new(),
             horizon: 0,
-            idle: Idle::new(idle_limit, recency),
+            idle: Idle::default(),
+            idle_limit,
+            recency,
+            aged_at: 0,
+            opening: HashSet::default(),
             only_wanted: HashSet::default(),
             twins: Twins::default(),
             unweighed: HashSet::default(),
@@ -280,6 +291,7 @@ impl Planner {
     pub(crate) fn destroy(&mut self, id: Id) {
         if self.state(id) == State::Ready {
             self.node_mut(id).tenure = Tenure::Doomed;
+            self.unshelve(id);
         }
         self.work(id).once = false;
         self.settle(id);
@@ -346,9 +358,10 @@ impl Planner {
 
     /// Moves a node one step towards the state that its claims and its needs call for.
     fn reconsider(&mut self, id: Id) {
-        if let Node { state: State::Ready, work: Some(work), .. } = self.node_mut(id) {
-            work.once = false;
-        }
+        let in_use = match self.node_mut(id) {
+            Node { state: State::Ready, work: Some(work), .. } => std::mem::take(&mut work.once),
+            _ => false,
+        };
         self.update_urgency(id);
         let claimed = self.node(id).is_claimed();
         match self.state(id) {
@@ -356,7 +369,7 @@ impl Planner {
             State::Absent if claimed => self.enter(id, State::Queued(Step::Describe)),
             State::Queued(_) | State::Blocked | State::Failed if !claimed => self.clear(id),
             State::Blocked => self.unblock(id),
-            State::Ready => self.shelve(id),
+            State::Ready => self.shelve(id, in_use),
             _ => {}
         }
         self.node_mut(id).tidy();
@@ -375,6 +388,9 @@ impl Planner {
         self.set_queued(id, true);
         if old == State::Ready {
             self.unshelve(id);
+        }
+        if !self.opening.is_empty() && (state.has_ended() || state == State::Absent) {
+            self.opening.remove(&id);
         }
         if old.has_ended() || state.has_ended() {
             self.tell_parents(id);

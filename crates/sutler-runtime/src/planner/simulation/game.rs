@@ -152,7 +152,10 @@ impl Game {
                 self.charge = world.charge(bytes);
             }
             Event::View(viewing) => world.viewing = viewing,
-            Event::Tick => world.horizon += 1,
+            Event::Tick => {
+                world.horizon += 1;
+                world.with_uses(super::super::Planner::age);
+            }
             Event::LosePatience => {
                 world.planner.lose_patience();
                 // Only memory that is on its way out is worth losing patience over.
@@ -197,7 +200,10 @@ impl Game {
                 self.apply(Event::Destroy(id));
             }
         }
-        self.apply(Event::RunToRest);
+        // What a view asked for stays until a whole period has passed without a touch.
+        for event in [Event::RunToRest, Event::Tick, Event::Tick, Event::RunToRest] {
+            self.apply(event);
+        }
         assert!(self.world.slots.iter().all(|slot| !slot.failed), "a failure is cached");
     }
 

@@ -204,9 +204,10 @@ impl World {
             planner.unweighed.len(),
             planner.running.len(),
             planner.describing_families,
-            planner.idle.weight() as usize,
+            planner.idle.weight as usize,
+            planner.opening.len(),
         ];
-        assert_eq!(sizes, [0; 9]);
+        assert_eq!(sizes, [0; 10]);
     }
 }
 

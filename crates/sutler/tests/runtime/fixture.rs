@@ -1,0 +1,162 @@
+//! Files, packs and resource types that the tests share.
+
+use std::{
+    fs,
+    sync::{
+        Arc, Mutex,
+        mpsc::{Receiver, Sender, channel},
+    },
+    time::Duration,
+};
+
+use sutler::{
+    Assets, Builder, Cook, Cooked, Cooker, Handle, Input, Job, Kind, LoadError, Recipe, Ref,
+    Resource,
+    source::{MemoryFiles, MemoryRanges, Pack, SimulatedDisk},
+};
+
+pub(crate) const KIB: u64 = 1 << 10;
+
+/// Bytes that do not compress, and differ for each seed.
+pub(crate) fn noise(seed: u64, len: u64) -> Vec<u8> {
+    let mut bytes = vec![0; len as usize];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes
+}
+
+/// The files `0`, `1`, ... of `len` bytes each, which are [`noise`] of their number.
+pub(crate) fn numbered(count: u64, len: u64) -> Vec<(String, Vec<u8>)> {
+    (0..count).map(|number| (number.to_string(), noise(number, len))).collect()
+}
+
+pub(crate) fn texts(files: &[(&str, &str)]) -> Vec<(String, Vec<u8>)> {
+    files.iter().map(|(name, text)| (name.to_string(), text.as_bytes().into())).collect()
+}
+
+fn recipe() -> Recipe {
+    let mut recipe = sutler::recipe();
+    recipe.cookers = recipe.cookers.with(NodeCooker);
+    recipe
+}
+
+/// The pack of `files`, without those that are broken.
+pub(crate) fn pack(files: &[(String, Vec<u8>)]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("test.pack");
+    Cook::new(MemoryFiles::from_iter(files.iter().cloned()), recipe())
+        .no_cache()
+        .keep_going(true)
+        .write(&path)
+        .unwrap();
+    fs::read(path).unwrap()
+}
+
+pub(crate) fn loose(files: &[(String, Vec<u8>)]) -> Builder {
+    Assets::builder().recipe(recipe()).mount_files(MemoryFiles::from_iter(files.iter().cloned()))
+}
+
+pub(crate) fn packed(files: &[(String, Vec<u8>)]) -> Builder {
+    Assets::builder().mount_source(Pack::new(MemoryRanges(pack(files))).unwrap())
+}
+
+pub(crate) fn both(files: &[(String, Vec<u8>)]) -> [Builder; 2] {
+    [loose(files), packed(files)]
+}
+
+/// The pack on a disk with 8 ms seeks and 100 MB/s, with no threads.
+pub(crate) fn on_disk(files: &[(String, Vec<u8>)]) -> (Builder, SimulatedDisk) {
+    let disk = SimulatedDisk::new(Duration::from_millis(8), 100_000_000);
+    let pack = Pack::lazy(disk.holding(MemoryRanges(pack(files))));
+    (Assets::builder().mount_source(pack).clock(disk.clone()).threads(0), disk)
+}
+
+/// Does all that can be done, in assets with no threads.
+pub(crate) fn run(assets: &Assets) {
+    assets.update_for(Duration::MAX);
+}
+
+pub(crate) fn used(assets: &Assets) -> u64 {
+    assets.pool("main").used()
+}
+
+pub(crate) fn ready<T>(handles: &[Handle<T>]) -> usize {
+    handles.iter().filter(|handle| handle.is_ready()).count()
+}
+
+/// The texts that loaders have seen, in order.
+#[derive(Clone, Default)]
+pub(crate) struct Log(Arc<Mutex<Vec<String>>>);
+
+impl Log {
+    pub(crate) fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap())
+    }
+}
+
+/// Holds up each loader of the text `gate` until the test lets it go.
+pub(crate) struct Gate {
+    entered: Sender<()>,
+    opened: Mutex<Receiver<()>>,
+}
+
+impl Gate {
+    /// The gate, what hears that a loader has reached it, and what lets one through.
+    pub(crate) fn new() -> (Self, Receiver<()>, Sender<()>) {
+        let ((entered, has_entered), (open, opened)) = (channel(), channel());
+        (Self { entered, opened: Mutex::new(opened) }, has_entered, open)
+    }
+}
+
+/// A file with no cooker.
+pub(crate) struct Text(pub(crate) String);
+
+impl Resource for Text {
+    fn load(input: Input<'_>) -> Result<Self, LoadError> {
+        let text = input.text()?;
+        if let Ok(log) = input.state::<Log>() {
+            log.0.lock().unwrap().push(text.into());
+        }
+        if text.starts_with("gate") {
+            let gate = input.state::<Gate>()?;
+            gate.entered.send(())?;
+            gate.opened.lock().unwrap().recv()?;
+        }
+        assert!(text != "panic", "told to");
+        if text == "bad" { Err("the text is bad".into()) } else { Ok(Self(text.into())) }
+    }
+}
+
+/// `*.node`: a label, and then the nodes that it needs, one to a line.
+pub(crate) struct Node {
+    pub(crate) label: String,
+    pub(crate) children: Vec<Ref<Node>>,
+}
+
+impl Resource for Node {
+    const KIND: Kind = Kind::new("node");
+
+    fn load(mut input: Input<'_>) -> Result<Self, LoadError> {
+        Ok(Self { children: input.needs()?, label: Text::load(input.reborrow())?.0 })
+    }
+}
+
+struct NodeCooker;
+
+impl Cooker for NodeCooker {
+    const KIND: Kind = Node::KIND;
+    const EXTENSIONS: &[&str] = &["node"];
+
+    fn cook(&self, job: &Job<'_>) -> Result<Cooked, LoadError> {
+        let mut lines = job.text()?.lines();
+        Ok(Cooked::new().block(lines.next().unwrap_or_default().as_bytes().to_vec()).needs(lines))
+    }
+}
+
+/// A file with no cooker whose lines are files like it, which its loader discovers.
+pub(crate) struct Includer(pub(crate) Vec<Ref<Includer>>);
+
+impl Resource for Includer {
+    fn load(input: Input<'_>) -> Result<Self, LoadError> {
+        input.text()?.lines().map(|line| input.need(line)).collect::<Result<_, _>>().map(Self)
+    }
+}

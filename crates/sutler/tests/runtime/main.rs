@@ -1,0 +1,11 @@
+//! The runtime, through the public API. Most tests run once on loose files and once on their pack.
+
+mod budget;
+mod failures;
+mod fixture;
+mod levels;
+mod lifecycle;
+mod loading;
+mod needs;
+mod order;
+mod threads;
