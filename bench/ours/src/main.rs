@@ -1,5 +1,7 @@
 //! Sutler on a folder or a pack, through its public API and with its default settings.
 
+mod stream;
+
 use anyhow::Result;
 use harness::{
     Task, digest_bytes, digest_image, heap_bytes, payload, report_checksum, report_overhead,
@@ -13,7 +15,14 @@ fn main() -> Result<()> {
         "bytes" => load::<Bytes>(&task, |bytes| digest_bytes(bytes)),
         "pixels" => load(&task, digest_texture),
         "handles" => handles(&task),
-        "urgent" => urgent(&task),
+        "urgent" => stream::urgent(&task),
+        "queue" => stream::queue(&task),
+        "reprioritise" => stream::reprioritise(&task),
+        "sweep" => stream::sweep(&task),
+        "play" => stream::play(&task),
+        "abandon" => stream::abandon(&task),
+        "update" => stream::idle_update(&task),
+        "levels" => stream::levels(&task),
         "generate" => generate(&task),
         _ => Err(task.unknown_job()),
     }
@@ -52,18 +61,6 @@ fn handles(task: &Task) -> Result<()> {
     let view = assets.view();
     report_reads("get", names, |index| Some(view.get(&handles[index])?.len()))?;
     report_reads("find", names, |index| Some(view.find::<Bytes>(&names[index])?.len()))
-}
-
-fn urgent(task: &Task) -> Result<()> {
-    let (backlog, urgent) = task.backlog_and_urgent()?;
-    let assets = Assets::open(&task.path)?;
-    let _queued = request::<Texture>(&assets, backlog);
-    let (texture, _handle) = report_time(|| {
-        let handle = assets.load::<Texture>(urgent);
-        Ok((handle.wait()?, handle))
-    })?;
-    report_checksum([digest_texture(&texture)]);
-    Ok(())
 }
 
 /// Writes a pack of generated files that never exist on disk.

@@ -40,6 +40,11 @@ impl Contender {
         self
     }
 
+    /// Sutler under a budget, which is written as people write sizes.
+    pub(super) const fn budgeted(name: &'static str, budget: &'static str) -> Self {
+        Self { name, option: Some(budget), ..SUTLER }
+    }
+
     pub(super) fn trial(self, job: &'static str, input: &Input) -> Trial {
         let form = input.label.rsplit_once('.').map_or("folder", |(_, extension)| extension);
         let allocator = self.program.allocator.map_or(String::new(), |name| format!(", {name}"));

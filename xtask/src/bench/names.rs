@@ -24,6 +24,11 @@ impl Names {
         Ok(names)
     }
 
+    /// `count` made-up names, a thousand to a folder.
+    pub(super) fn generated(label: &str, count: usize) -> Result<Self> {
+        Self::new(label, (0..count).map(|i| format!("group-{:03}/item-{i:06}.bin", i / 1000)))
+    }
+
     /// The files of a game that Sutler ships, sorted. All links are left out, since those of the
     /// games either dangle or leave the folder.
     pub(super) fn shipped(label: &str, root: &Path) -> Result<Self> {

@@ -36,6 +36,11 @@ impl Trial {
         Self { label: label.into(), id, slow: false, sample: Rc::new(sample) }
     }
 
+    /// A side that is only a number to stay under.
+    pub(super) fn bound(label: &str, metric: &'static str, value: f64) -> Self {
+        Self::new(label, &format!("{metric} {value}"), move |_| Ok(Sample::of(metric, value)))
+    }
+
     pub(super) fn labelled(self, label: &str) -> Self {
         Self { label: label.into(), ..self }
     }

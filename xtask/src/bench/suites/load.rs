@@ -147,12 +147,8 @@ fn cooks(game: &Input, pngs: &Names) -> Result<Vec<Figure>> {
     ])
 }
 
-fn generated_names(label: &str, count: usize) -> Result<Names> {
-    Names::new(label, (0..count).map(|i| format!("group-{:03}/item-{i:06}.bin", i / 1000)))
-}
-
 fn million_entries() -> Result<Figure> {
-    let names = generated_names("million", 1_000_000)?;
+    let names = Names::generated("million", 1_000_000)?;
     let one = Names::new("one-in-a-million", [names.list[500_000].clone()])?;
     let ours = SUTLER.trial("bytes", &Input::generated_pack("million", &names).only(&one));
     let zip = Input::generated_zip("million", &names).only(&one);
@@ -164,7 +160,7 @@ fn million_entries() -> Result<Figure> {
 
 fn handles() -> Result<Vec<Figure>> {
     // The peers read a folder, so that no index counts against their memory.
-    let folder = Input::generated_folder("handles", &generated_names("handles", 100_000)?);
+    let folder = Input::generated_folder("handles", &Names::generated("handles", 100_000)?);
     let pack = pack(&folder, Settings::Raw);
     let sides = [(SUTLER, &pack), (ASSETS_MANAGER, &folder), (BEVY_BLOCKING, &folder)];
     let trials = |allocator| sides.map(|(side, input)| side.on(allocator).trial("handles", input));
@@ -180,7 +176,7 @@ fn handles() -> Result<Vec<Figure>> {
     };
 
     let [counted, counted_peers @ ..] = trials(COUNTING);
-    let allowed = Trial::new("the target", "overhead", |_| Ok(Sample::of("overhead", 167.0)));
+    let allowed = Trial::bound("the target", "overhead", 167.0);
     Ok(vec![
         by_name("by name, 1,000 hot", "find-hot"),
         by_name("by name, all", "find-all"),

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     memory::{MAIN, PoolId, Reservation},
-    planner::Id,
+    planner::{Id, Planner},
 };
 
 const EVENTS: usize = 200;
@@ -154,7 +154,8 @@ impl Game {
             Event::View(viewing) => world.viewing = viewing,
             Event::Tick => {
                 world.horizon += 1;
-                world.with_uses(super::super::Planner::age);
+                world.with_uses(Planner::age);
+                world.unlock();
             }
             Event::LosePatience => {
                 world.planner.lose_patience();
