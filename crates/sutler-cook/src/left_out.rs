@@ -57,13 +57,15 @@ impl LeftOut {
                 Some(Self::Litter)
             }
             _ if is_file && is_art => Some(Self::ArtSource),
-            _ => path.eq_ignore_ascii_case(CONFIG).then_some(Self::Config),
+            _ => file.name.eq_ignore_ascii_case(CONFIG).then_some(Self::Config),
         }
     }
 
-    /// Whether a cooker may read such a file for another.
-    pub(crate) fn can_be_included(self) -> bool {
-        matches!(self, Self::Skipped | Self::ArtSource)
+    /// Why a cooker may not read `file`, which is left out for this reason, if it may not.
+    pub(crate) fn bars_including(self, file: &FileInfo) -> Option<Self> {
+        // Skipping a file must not make it readable where it would otherwise be hidden or outside.
+        let why = if self == Self::Skipped { Self::of(file, None)? } else { self };
+        (why != Self::ArtSource).then_some(why)
     }
 
     /// Whether `skip = false` brings such a file back.

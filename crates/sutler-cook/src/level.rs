@@ -40,12 +40,13 @@ fn expand(job: &Job<'_>, member: String) -> Result<Vec<String>, LoadError> {
     if let Some(file) = if is_folder { None } else { job.find(&member)? } {
         return Ok(vec![file]);
     }
-    let mut picked = job.glob(&if is_folder { format!("{member}/**") } else { member.clone() })?;
-    // Otherwise `**` would have every level need itself and all the others.
-    picked.retain(|name| {
-        !name::has_extension(name, LevelCooker::EXTENSIONS[0])
-            || name::fold(&member).contains("level")
-    });
+    let mut picked = if is_folder { Vec::new() } else { job.glob(&member)? };
+    if picked.is_empty() {
+        picked = job.glob(&format!("{member}/**"))?;
+    }
+    // Otherwise `**` would have every level need all the others.
+    let is_level = |name: &str| name::has_extension(name, LevelCooker::EXTENSIONS[0]);
+    picked.retain(|name| !is_level(name) || is_level(&member));
     picked.retain(|name| name[1..] != job.name());
     match picked.is_empty() {
         true if Glob::is_pattern(&member) || is_folder => {

@@ -84,14 +84,10 @@ impl Cooking {
     ) -> Result<Option<T>, LoadError> {
         for (at, _) in wanted.rmatch_indices('#') {
             let (file, part) = wanted.split_at(at);
-            let Some(file) = name::normalize(file)
-                .ok()
-                .map(|file| self.project.find(&file))
-                .transpose()?
-                .flatten()
-            else {
+            if !name::normalize(file).is_ok_and(|name| name == file) {
                 continue;
-            };
+            }
+            let Some(file) = self.project.find(file)? else { continue };
             let wanted = [&file.name, part].concat();
             let recent = self.cooked(file, part);
             let parts = recent
@@ -102,7 +98,9 @@ impl Cooking {
                 .map_err(LoadError::duplicate)?;
             let chosen = name::choose(&wanted, parts, |(entry, _)| entry.name());
             let chosen = chosen.map_err(|error| LoadError::new(ErrorKind::BadName, error))?;
-            return chosen.map(|(entry, blocks)| then(entry, blocks)).transpose();
+            if let Some((entry, blocks)) = chosen {
+                return then(entry, blocks).map(Some);
+            }
         }
         Ok(None)
     }
@@ -210,27 +208,23 @@ impl Cooking {
     }
 
     fn listing(&self, glob: &Glob) -> Result<Vec<Listing>, LoadError> {
-        let with_parts =
-            glob.as_str().split_once('#').map(|(files, _)| Glob::new(files)).transpose()?;
+        let mut files = self.project.survey()?.shipped;
+        files.retain(|file| file.oddity != Some(Oddity::BadName));
+        let is_file = |name: &str| files.binary_search_by(|file| (*file.name).cmp(name)).is_ok();
         let mut listed = Vec::new();
-        for file in self
-            .project
-            .survey()?
-            .shipped
-            .into_iter()
-            .filter(|file| file.oddity != Some(Oddity::BadName))
-        {
+        for file in &files {
             if glob.matches(&file.name) {
                 let kind =
                     self.project.treatment(&file.name).1.map_or(Kind::BYTES, |cooker| cooker.kind);
                 listed.push(Listing::new(&file.name, kind));
             }
-            if with_parts.as_ref().is_some_and(|files| files.matches(&file.name)) {
+            if glob.looks_inside(&file.name) {
                 // A file that cannot be cooked has no parts. Loading it says why.
-                let recent = self.cooked(file, "#");
+                let recent = self.cooked(file.clone(), "#");
                 let parts =
                     recent.parts.get().into_iter().flatten().flatten().map(|(entry, _)| entry);
-                let picked = parts.filter(|entry| entry.is_part() && glob.matches(entry.name()));
+                let picked =
+                    parts.filter(|entry| glob.matches(entry.name()) && !is_file(entry.name()));
                 listed.extend(picked.map(|entry| Listing::new(entry.name(), entry.kind())));
             }
         }

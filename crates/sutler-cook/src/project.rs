@@ -126,10 +126,7 @@ impl Project {
     pub(crate) fn includable_name(&self, wanted: &str) -> Result<String, LoadError> {
         let file =
             self.lookup(wanted)?.ok_or_else(|| format!("it is not in {}", self.files.label()))?;
-        // Skipping a file must not make it readable where it would otherwise be hidden or outside.
-        let reasons =
-            self.left_out(&file).into_iter().flat_map(|why| [Some(why), LeftOut::of(&file, None)]);
-        match reasons.flatten().find(|why| !why.can_be_included()) {
+        match self.left_out(&file).and_then(|why| why.bars_including(&file)) {
             None => Ok(file.name),
             Some(why) => Err(left_out_error(why).to_string().into()),
         }
@@ -144,6 +141,10 @@ impl Project {
         };
         let mut files = self.files.list(&enter).map_err(unreadable)?;
         files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        // Two spellings of one name open the same file, so neither stamp says what was read.
+        for twins in files.chunk_by_mut(|a, b| a.name == b.name).filter(|twins| twins.len() > 1) {
+            twins.iter_mut().for_each(|twin| twin.stamp = None);
+        }
         let mut survey = Survey::default();
         for file in files {
             match self.left_out(&file) {

@@ -53,6 +53,11 @@ impl Glob {
         (!is_part || self.0.contains('#')) && self.matches(name)
     }
 
+    /// Whether the pattern asks for parts of `file`: what comes before one of its `#` picks the file.
+    pub fn looks_inside(&self, file: &str) -> bool {
+        self.0.match_indices('#').any(|(at, _)| Self(self.0[..at].into()).matches(file))
+    }
+
     /// The pattern, in its one spelling.
     pub fn as_str(&self) -> &str {
         &self.0

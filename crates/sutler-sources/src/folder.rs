@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File, Metadata},
     io::{self, ErrorKind},
+    mem,
     path::{Component, Path, PathBuf},
     sync::{PoisonError, RwLock},
     time::SystemTime,
@@ -19,8 +20,8 @@ use crate::{FileInfo, Files, Oddity, OpenFile, stamp};
 pub struct Folder {
     root: PathBuf,
     label: String,
-    /// Folders that are known to be inside the root, whatever links lead to them.
-    inside: RwLock<HashSet<PathBuf>>,
+    /// Folders that are known to be reached without a loop and without leaving the root.
+    ordinary: RwLock<HashSet<PathBuf>>,
 }
 
 impl Folder {
@@ -28,7 +29,7 @@ impl Folder {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let label = path.as_ref().display().to_string();
         match path.as_ref().canonicalize().and_then(|root| fs::read_dir(&root).map(|_| root)) {
-            Ok(root) => Ok(Self { root, label, inside: RwLock::default() }),
+            Ok(root) => Ok(Self { root, label, ordinary: RwLock::default() }),
             Err(error) => Err(Error::new(
                 "open",
                 &label,
@@ -48,7 +49,7 @@ impl Folder {
     fn search(&self, wanted: &str) -> io::Result<Vec<(String, PathBuf)>> {
         let mut found = vec![(String::new(), self.root.clone())];
         for step in name::fold(wanted).split('/') {
-            for (folder, path) in std::mem::take(&mut found) {
+            for (folder, path) in mem::take(&mut found).into_iter().filter(|at| at.1.is_dir()) {
                 for child in if_there(fs::read_dir(path))?.into_iter().flatten() {
                     let child = child?;
                     let spelt = name::compose(&child.file_name().to_string_lossy()).into_owned();
@@ -65,35 +66,43 @@ impl Folder {
         Ok(found)
     }
 
-    fn is_inside(&self, folder: &Path) -> io::Result<bool> {
-        if self.inside.read().unwrap_or_else(PoisonError::into_inner).contains(folder) {
-            return Ok(true);
+    /// What [`Folder::walk`] would find wrong with the way from the root to `folder`.
+    fn oddity_of_way(&self, folder: &Path) -> io::Result<Option<Oddity>> {
+        if self.ordinary.read().unwrap_or_else(PoisonError::into_inner).contains(folder) {
+            return Ok(None);
         }
-        let inside = folder.canonicalize()?.starts_with(&self.root);
-        if inside {
-            self.inside.write().unwrap_or_else(PoisonError::into_inner).insert(folder.into());
+        let steps = folder.ancestors().take_while(|step| step.starts_with(&self.root));
+        let trail = steps.map(Path::canonicalize).collect::<io::Result<Vec<_>>>()?;
+        if (1..trail.len()).any(|at| trail[..at].contains(&trail[at])) {
+            return Ok(Some(Oddity::DanglingLink));
+        } else if self.leaves_root(&trail) {
+            return Ok(Some(Oddity::Outside));
         }
-        Ok(inside)
+        self.ordinary.write().unwrap_or_else(PoisonError::into_inner).insert(folder.into());
+        Ok(None)
     }
 
-    /// Describes what is at `path`, given its own metadata. A folder's name gets a `/`, and comes with
-    /// where the folder really is.
+    fn leaves_root(&self, trail: &[PathBuf]) -> bool {
+        trail.iter().any(|real| !real.starts_with(&self.root))
+    }
+
+    /// Describes what is at `path`, given its own metadata and the `oddity` of the way to it. A
+    /// folder's name gets a `/`, and comes with where the folder really is.
     fn inspect(
         &self,
         name: String,
         path: &Path,
         own: Metadata,
-        outside: bool,
+        oddity: Option<Oddity>,
     ) -> (FileInfo, Option<PathBuf>) {
-        let mut info =
-            FileInfo { oddity: outside.then_some(Oddity::Outside), ..FileInfo::new(name, 0) };
+        let mut info = FileInfo { oddity, ..FileInfo::new(name, 0) };
         let (metadata, real) = if own.is_symlink() {
             let Ok((metadata, real)) =
                 path.canonicalize().and_then(|real| Ok((real.metadata()?, real)))
             else {
                 return (FileInfo { oddity: Some(Oddity::DanglingLink), ..info }, None);
             };
-            info.oddity = (!real.starts_with(&self.root)).then_some(Oddity::Outside);
+            info.oddity = oddity.or((!real.starts_with(&self.root)).then_some(Oddity::Outside));
             (metadata, Some(real))
         } else {
             (own, None)
@@ -115,9 +124,14 @@ impl Folder {
     }
 
     fn file_at(&self, name: String, path: &Path) -> io::Result<Option<FileInfo>> {
-        let Some(own) = if_there(path.symlink_metadata())? else { return Ok(None) };
-        let (info, folder) =
-            self.inspect(name, path, own, !self.is_inside(path.parent().unwrap_or(path))?);
+        let parent = path.parent().unwrap_or(path);
+        let own = match if_there(path.symlink_metadata()) {
+            Ok(Some(own)) => own,
+            Err(error) if parent.is_dir() => return Err(error),
+            // The error of a link to itself on the way has no kind to tell it by.
+            _ => return Ok(None),
+        };
+        let (info, folder) = self.inspect(name, path, own, self.oddity_of_way(parent)?);
         Ok(folder.is_none().then_some(info))
     }
 
@@ -130,7 +144,7 @@ impl Folder {
         found: &mut Vec<FileInfo>,
     ) -> io::Result<()> {
         let here = &trail[trail.len() - 1];
-        let outside = !here.starts_with(&self.root);
+        let outside = self.leaves_root(trail).then_some(Oddity::Outside);
         let in_context =
             |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", here.display()));
         let mut folders = Vec::new();

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 const PREFIX: &str = ".sutler-";
 const SUFFIX: &str = ".partial";
@@ -21,19 +21,26 @@ pub(super) fn partial(folder: &Path) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
-/// Removes the partial files in `folder` that nobody is writing.
+/// A hidden folder in `folder` for one cook, with the lock that keeps [`sweep`] from it.
+pub(super) fn scratch_folder(folder: &Path) -> io::Result<(TempDir, Option<File>)> {
+    let scratch = tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).tempdir_in(folder)?;
+    let lock = File::open(scratch.path()).ok().filter(|lock| lock.lock().is_ok());
+    Ok((scratch, lock))
+}
+
+/// Removes the partial files and scratch folders in `folder` that nobody is writing.
 pub(super) fn sweep(folder: &Path) {
-    for child in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let is_partial = child
-            .file_name()
-            .to_str()
-            .is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX));
+    let is_ours = |name: &str| name.starts_with(PREFIX) && name.ends_with(SUFFIX);
+    let children = fs::read_dir(folder).into_iter().flatten().flatten();
+    for child in children.filter(|child| child.file_name().to_str().is_some_and(is_ours)) {
+        let path = child.path();
         // An empty one may be so new that it is not locked yet.
-        let is_abandoned = |file: File| {
-            file.metadata().is_ok_and(|metadata| metadata.len() > 0) && file.try_lock().is_ok()
+        let is_used = match fs::read_dir(&path) {
+            Ok(mut content) => content.next().is_some(),
+            Err(_) => child.metadata().is_ok_and(|metadata| metadata.len() > 0),
         };
-        if is_partial && File::open(child.path()).is_ok_and(is_abandoned) {
-            let _ = fs::remove_file(child.path());
+        if is_used && File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
+            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
         }
     }
 }

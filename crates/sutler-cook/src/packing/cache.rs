@@ -88,10 +88,8 @@ impl Cache {
 
     /// A cache for one cook, on the disk that the pack goes to.
     pub(super) fn temporary(pack: &Path) -> io::Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix(".sutler-")
-            .tempdir_in(pack.parent().unwrap_or(pack))?;
-        Ok(Self::at(folder.path().into(), None, Some(folder)))
+        let (folder, lock) = atomic::scratch_folder(pack.parent().unwrap_or(pack))?;
+        Ok(Self::at(folder.path().into(), lock, Some(folder)))
     }
 
     fn at(folder: PathBuf, lock: Option<File>, temporary: Option<TempDir>) -> Self {
@@ -178,7 +176,7 @@ impl Cache {
 
     /// Notes what this cook used, and shrinks the cache to `size` unless another cook is using it.
     pub(super) fn close(self, size: u64) {
-        let Some(lock) = &self.lock else { return };
+        let (Some(lock), None) = (&self.lock, &self.temporary) else { return };
         let bundles = self.bundles();
         for bundle in &bundles.used {
             let _ = File::options()

@@ -10,6 +10,10 @@ use sutler_pack::{
 use super::{Options, cache::BundleId, graph::Graph};
 use crate::project::Project;
 
+/// A level with others nested deeper than this has no say in the layout. Each level's members are
+/// walked, so a long chain of levels would take quadratic time.
+const DEEPEST_LEVEL: usize = 16;
+
 /// A pack, but for the bytes of its blocks.
 pub(super) struct Layout {
     pub(super) entries: Vec<EntryDraft>,
@@ -62,7 +66,7 @@ fn levels_of_each(graph: &Graph) -> Levels {
     let content = |entry: usize| graph.entries[entry].draft.blocks.first().map(|block| block.id);
     let (mut by_content, mut rank, mut ranked) =
         (HashMap::<_, Vec<usize>>::default(), vec![usize::MAX; count], 0);
-    for level in (0..count).filter(|entry| graph.entries[*entry].draft.kind == Kind::LEVEL) {
+    for level in shallow_levels(graph) {
         for member in graph.post_order([level], |_| {}) {
             rank[member] = rank[member].min(ranked);
             ranked += 1;
@@ -76,6 +80,17 @@ fn levels_of_each(graph: &Graph) -> Levels {
     }
     let of = |entry| content(entry).and_then(|id| by_content.get(&id).cloned()).unwrap_or_default();
     Levels { of: (0..count).map(of).collect(), rank }
+}
+
+/// The levels that have a say in the layout, in order.
+fn shallow_levels(graph: &Graph) -> impl Iterator<Item = usize> {
+    let is_level = |entry: usize| graph.entries[entry].draft.kind == Kind::LEVEL;
+    let mut depths = vec![0; graph.entries.len()];
+    for entry in graph.post_order(0..depths.len(), |_| {}) {
+        let below = graph.needs[entry].iter().map(|need| depths[*need]).max();
+        depths[entry] = below.unwrap_or(0) + usize::from(is_level(entry));
+    }
+    (0..depths.len()).filter(move |entry| is_level(*entry) && depths[*entry] <= DEEPEST_LEVEL)
 }
 
 /// Orders sets of levels as a Gray code does, in which neighbours differ by one level. Blocks that

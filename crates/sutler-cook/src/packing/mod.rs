@@ -211,8 +211,8 @@ fn fingerprint(project: &Project, survey: &Survey, options: &Options) -> Option<
         (encode::VERSION, project.files.root()?, &project.rules.text, cookers, raw, target);
     let mut facts = format!("{:?}", (settings, goal, order, segment_size)).into_bytes();
     let includable =
-        survey.left_out.iter().filter(|(_, why)| why.can_be_included()).map(|(file, _)| file);
-    for file in survey.shipped.iter().chain(includable) {
+        survey.left_out.iter().filter(|(file, why)| why.bars_including(file).is_none());
+    for file in survey.shipped.iter().chain(includable.map(|(file, _)| file)) {
         facts.extend(file.name.as_bytes());
         facts.push(0);
         facts.extend(file.stamp?.0);
