@@ -16,6 +16,7 @@
 
 mod assets;
 mod builder;
+mod docs;
 mod kinds;
 mod places;
 

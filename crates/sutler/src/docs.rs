@@ -1,0 +1,9 @@
+//! Compiles the Rust in the pages under `docs/` as doctests.
+
+#![cfg(doctest)]
+
+#[doc = include_str!("../../../docs/cooking.md")]
+struct Cooking;
+
+#[doc = include_str!("../../../docs/custom-types.md")]
+struct CustomTypes;
