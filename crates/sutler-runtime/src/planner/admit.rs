@@ -4,6 +4,7 @@ use super::{
     Effect, Failure, Job, Lack, Planner, Ticket,
     graph::reach,
     node::{Id, Node, Plan, State, Step},
+    queue::Queue,
     urgency::{NO_FAMILY, Turn, Urgency},
 };
 use crate::memory::{MAIN, PoolId};
@@ -25,10 +26,8 @@ impl Planner {
     ///
     /// Nodes are admitted strictly in order: small ones never starve a large one by slipping past it.
     pub(crate) fn next(&mut self, touched: &dyn Fn(Id) -> u64) -> Option<Job> {
-        while let Some(&head) = self
-            .queue
-            .first()
-            .filter(|head| self.admitted.first().is_none_or(|build| *head < build))
+        while let Some(head) =
+            self.head().filter(|head| self.first(Step::Build).is_none_or(|build| *head < build))
         {
             if head.step == Step::Describe {
                 let batch = self.like(head).take(DESCRIBE_BATCH).collect();
@@ -40,22 +39,28 @@ impl Planner {
                 Admission::Later => break,
             }
         }
-        let build = self.admitted.first()?.id;
+        // It has its memory, so it may pass a node that waits for some.
+        let build = self.first(Step::Build)?.id;
         Some(self.start(Step::Build, vec![build]))
     }
 
     /// Whether a thread or task waits for a node that is queued.
     pub(crate) fn is_urgent(&self) -> bool {
-        self.queue
-            .first()
-            .into_iter()
-            .chain(self.admitted.first())
-            .any(|turn| turn.urgency.is_waited())
+        self.queues.iter().filter_map(Queue::first).any(|turn| turn.urgency.is_waited())
+    }
+
+    fn first(&self, step: Step) -> Option<Turn> {
+        self.queues[step as usize].first().copied()
+    }
+
+    /// The most urgent node that has not been admitted.
+    fn head(&self) -> Option<Turn> {
+        self.first(Step::Describe).into_iter().chain(self.first(Step::Read)).min()
     }
 
     /// Refuses a wait that only a long-lived view holds up.
     pub(crate) fn lose_patience(&mut self) {
-        if let Some(&head) = self.queue.first()
+        if let Some(head) = self.head()
             && head.step == Step::Read
             && self.is_still()
             && self.budget.pools()[MAIN].leaving() > 0
@@ -67,7 +72,7 @@ impl Planner {
     }
 
     fn is_still(&self) -> bool {
-        self.running.is_empty() && self.admitted.is_empty()
+        self.running == 0 && self.first(Step::Build).is_none()
     }
 
     fn plan_of(&self, id: Id) -> &Plan {
@@ -76,22 +81,23 @@ impl Planner {
 
     /// The nodes at the front of the queue that may travel with `head`.
     fn like(&self, head: Turn) -> impl Iterator<Item = Id> {
+        let rival = self.first(if head.step == Step::Read { Step::Describe } else { Step::Read });
         let alike = move |turn: &&Turn| {
-            turn.step == head.step
+            rival.is_none_or(|rival| **turn < rival)
                 && turn.urgency.is_waited() == head.urgency.is_waited()
-                && turn.urgency.family == head.urgency.family
+                && turn.urgency.family() == head.urgency.family()
         };
-        self.queue.iter().take_while(alike).map(|turn| turn.id)
+        self.queues[head.step as usize].iter().take_while(alike).map(|turn| turn.id)
     }
 
     fn admit(&mut self, head: Turn, touched: &dyn Fn(Id) -> u64) -> Admission {
-        let family = head.urgency.family;
+        let family = head.urgency.family();
         // A family is read only once it is all described: in disk order, and only if it can fit.
         if self.pauses > 0 || family != NO_FAMILY && self.describing_families > 0 {
             return Admission::Later;
         }
         let is_described =
-            |node: &Node| !node.needs().is_empty() && node.urgency().family == family;
+            |node: &Node| !node.needs().is_empty() && node.urgency().family() == family;
         self.opening.retain(|id| !is_described(&self.nodes[*id as usize]));
         if let Some(lack) = self.excess(head.id, head.id, false) {
             self.fail(head.id, Failure::TooLarge(lack));
@@ -162,21 +168,18 @@ impl Planner {
 
     fn start(&mut self, step: Step, batch: Vec<Id>) -> Job {
         let serial = self.next_serial();
-        for &id in &batch {
+        self.running += batch.len();
+        let ticket = |id| {
             self.enter(id, State::Running(step));
             let work = self.work(id);
             work.serial = serial;
-            let describes_family = step == Step::Describe && work.urgency.family != NO_FAMILY;
+            let describes_family = step == Step::Describe && work.urgency.family() != NO_FAMILY;
             self.describing_families += usize::from(describes_family);
-            self.running.insert((id, serial), describes_family);
-        }
+            Ticket { id, serial, describes_family }
+        };
+        let tickets = batch.into_iter().map(ticket).collect();
         self.settle_marked();
-        Job {
-            step,
-            tickets: batch.into_iter().map(|id| Ticket { id, serial }).collect(),
-            memory: None,
-            other: None,
-        }
+        Job { step, tickets, memory: None, other: None }
     }
 
     pub(super) fn next_serial(&mut self) -> u32 {

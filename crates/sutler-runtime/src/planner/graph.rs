@@ -3,7 +3,7 @@
 use std::iter;
 
 use foldhash::{HashMap, HashSet};
-use hashbrown::HashTable;
+use hashbrown::{HashTable, hash_table::Entry};
 use sutler_pack::hash::ContentId;
 
 use super::{
@@ -78,11 +78,10 @@ impl Planner {
             let twins = self.parents(id).filter(|parent| self.twin_of(*parent).is_some());
             twins.collect::<Vec<_>>().into_iter().for_each(|twin| self.unshare(twin));
         }
-        self.set_content(id, None);
         let work = self.work(id);
         work.plan = plan;
         let content = plan.content.filter(|_| !work.unshared);
-        if let Some(twin) = content.and_then(|content| self.loader_of(content))
+        if let Some(twin) = self.offer(id, content)
             && self.path_back(id, &[twin]).is_none()
         {
             self.set_needs(id, vec![twin]);
@@ -92,8 +91,9 @@ impl Planner {
         if let Some(path) = self.path_back(id, &needs) {
             return self.fail(id, Failure::Cycle(path));
         }
-        self.set_content(id, content);
-        if !needs.is_empty() && self.work(id).family == NO_FAMILY {
+        if needs.is_empty() {
+            return self.set_needs(id, needs);
+        } else if self.work(id).family == NO_FAMILY {
             let family = self.next_serial();
             self.work(id).family = family;
             self.unweighed.insert(family);
@@ -137,13 +137,11 @@ impl Planner {
         content: Option<ContentId>,
         mut needs: Vec<Id>,
     ) {
-        self.set_content(id, None);
         // Content that is cooked on demand is known only now.
-        let twin = content.and_then(|content| self.loader_of(content));
+        let twin = self.offer(id, content);
         if let Some(twin) = twin.filter(|twin| self.state(*twin) == State::Ready) {
             return self.share(id, twin);
         }
-        self.set_content(id, content);
         // A need that the loader did without may be having another try, and may even need this node.
         let asked = needs.len();
         needs.retain(|need| self.state(*need).has_ended());
@@ -241,23 +239,29 @@ impl Planner {
         Some(self.node(id).content).filter(|content| *content != ContentId::default())
     }
 
-    fn loader_of(&self, content: ContentId) -> Option<Id> {
-        self.twins.find(hash(content), |id| self.node(*id).content == content).copied()
-    }
-
-    /// Offers the node's value to nodes with this content, unless another's is offered already.
-    pub(super) fn set_content(&mut self, id: Id, content: Option<ContentId>) {
+    /// Offers the node's value to nodes with this content, in place of any earlier offer of its own. If
+    /// another node's is offered already, that one stays, and is returned.
+    pub(super) fn offer(&mut self, id: Id, content: Option<ContentId>) -> Option<Id> {
+        if self.offered(id) == content {
+            return None;
+        }
         if let Some(old) = self.offered(id)
             && let Ok(entry) = self.twins.find_entry(hash(old), |other| *other == id)
         {
             entry.remove();
             self.node_mut(id).content = ContentId::default();
         }
-        if let Some(content) = content.filter(|content| self.loader_of(*content).is_none()) {
-            self.node_mut(id).content = content;
-            self.twins
-                .insert_unique(hash(content), id, |id| hash(self.nodes[*id as usize].content));
-        }
+        let (content, content_of) = (content?, |id: &Id| self.nodes[*id as usize].content);
+        match self.twins.entry(
+            hash(content),
+            |other| content_of(other) == content,
+            |id| hash(content_of(id)),
+        ) {
+            Entry::Occupied(twin) => return Some(*twin.get()),
+            Entry::Vacant(place) => place.insert(id),
+        };
+        self.node_mut(id).content = content;
+        None
     }
 
     /// The path from one of `needs` back to `id`, if `id` needing them would close a cycle.

@@ -11,19 +11,21 @@ mod evict;
 mod graph;
 mod idle;
 mod node;
+mod queue;
 #[cfg(test)]
 mod simulation;
 mod urgency;
 
 use std::collections::{BTreeSet, VecDeque};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use sutler_pack::hash::ContentId;
 
 use self::{
     graph::Twins,
     idle::Idle,
     node::{Node, Tenure, Work},
+    queue::Queue,
     urgency::{NO_FAMILY, Turn, Urgency},
 };
 pub(crate) use self::{
@@ -37,6 +39,7 @@ use crate::memory::{Budget, Leaving, PoolId, Reservation};
 pub(crate) struct Ticket {
     pub(crate) id: Id,
     serial: u32,
+    describes_family: bool,
 }
 
 /// One step of some nodes, with the memory that it may use.
@@ -113,10 +116,8 @@ pub(crate) struct Planner {
     pub(crate) pauses: usize,
     nodes: Vec<Node>,
     marked: VecDeque<Id>,
-    /// Nodes to describe or read.
-    queue: BTreeSet<Turn>,
-    /// Nodes to build. They have their memory, so they may pass a node that waits for some.
-    admitted: BTreeSet<Turn>,
+    /// The queued nodes, by [`Step`].
+    queues: [Queue; 3],
     /// Claims whose deadlines are beyond the horizon.
     deadlines: BTreeSet<(u64, Id, u32)>,
     horizon: u64,
@@ -132,8 +133,9 @@ pub(crate) struct Planner {
     twins: Twins,
     /// Families that have not been weighed against the budget yet.
     unweighed: HashSet<u32>,
-    /// Jobs under way, by node: whether each describes a member of a family.
-    running: HashMap<(Id, u32), bool>,
+    /// How many tickets are out.
+    running: usize,
+    /// How many of them describe a member of a family.
     describing_families: usize,
     serial: u32,
     shrunk_at: u32,
@@ -148,8 +150,7 @@ impl Planner {
             pauses: 0,
             nodes: Vec::new(),
             marked: VecDeque::new(),
-            queue: BTreeSet::new(),
-            admitted: BTreeSet::new(),
+            queues: Default::default(),
             deadlines: BTreeSet::new(),
             horizon: 0,
             idle: Idle::default(),
@@ -160,7 +161,7 @@ impl Planner {
             only_wanted: HashSet::default(),
             twins: Twins::default(),
             unweighed: HashSet::default(),
-            running: HashMap::default(),
+            running: 0,
             describing_families: 0,
             serial: 0,
             shrunk_at: 0,
@@ -180,13 +181,13 @@ impl Planner {
 
     /// How many nodes wait for a worker.
     pub(crate) fn queued(&self) -> usize {
-        self.queue.len() + self.admitted.len()
+        self.queues.iter().map(Queue::len).sum()
     }
 
     /// Frees the room that a burst of loads took, and says whether there was any load since last time.
     pub(crate) fn shrink(&mut self) -> bool {
         self.marked.shrink_to(256);
-        self.running.shrink_to(256);
+
         std::mem::replace(&mut self.shrunk_at, self.serial) != self.serial
     }
 
@@ -253,8 +254,8 @@ impl Planner {
     ///
     /// Says whether the value that was built goes into the slot, before the effects are carried out.
     pub(crate) fn finish(&mut self, ticket: Ticket, outcome: Outcome) -> bool {
-        self.describing_families -=
-            usize::from(self.running.remove(&(ticket.id, ticket.serial)) == Some(true));
+        self.describing_families -= usize::from(ticket.describes_family);
+        self.running -= 1;
         if !self.is_current(ticket) {
             return false;
         }
@@ -402,8 +403,8 @@ impl Planner {
         let work = self.work(id);
         let position = if step == Step::Describe { 0 } else { work.plan.position };
         let turn = Turn { urgency: work.urgency, step, position, id };
-        let queue = if step == Step::Build { &mut self.admitted } else { &mut self.queue };
-        let _ = if queued { queue.insert(turn) } else { queue.remove(&turn) };
+        let queue = &mut self.queues[step as usize];
+        if queued { queue.insert(turn) } else { queue.remove(&turn) }
     }
 
     fn update_urgency(&mut self, id: Id) {
@@ -448,7 +449,7 @@ impl Planner {
     /// Drops all that was learnt about the node, and keeps who claims it.
     fn forget(&mut self, id: Id) {
         self.set_needs(id, Vec::new());
-        self.set_content(id, None);
+        self.offer(id, None);
         let node = self.node_mut(id);
         node.tenure = Tenure::Cached;
         node.set_footprint(Footprint::default());

@@ -1,60 +1,70 @@
 //! The order in which nodes are served.
 
-use std::cmp::Reverse;
-
 use super::node::{Claim, Id, Step, Work};
 
 /// The family of a node that has no needs and is needed by none.
 pub(super) const NO_FAMILY: u32 = u32::MAX;
 
-/// How soon a node is wanted. Less is sooner, and the fields compare in order.
+/// How soon a node is wanted. Less is sooner.
+///
+/// It is compared more than anything else, so it is one number. From the top, its bits say:
+/// - 1: no thread or task is waiting for it;
+/// - 62: its deadline, once that is at risk;
+/// - 32: how far its priority is below the highest;
+/// - 1: it is only wanted, and not pinned;
+/// - 32: its family. A node with needs lends them a number, so that families finish one by one, in the
+///   order in which they were asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Urgency {
-    /// No thread or task is waiting for it.
-    background: bool,
-    /// Its deadline, once that is at risk.
-    due: u64,
-    priority: Reverse<i32>,
-    only_wanted: bool,
-    /// A node with needs lends them a number, so that families finish one by one in the order asked.
-    pub(super) family: u32,
-}
+pub(super) struct Urgency(u128);
 
 impl Urgency {
     /// Of a node that nothing wants.
-    pub(super) const NONE: Self = Self {
-        background: true,
-        due: u64::MAX,
-        priority: Reverse(i32::MIN),
-        only_wanted: true,
-        family: NO_FAMILY,
-    };
+    pub(super) const NONE: Self = Self(u128::MAX);
+
+    fn of_claim(claim: Claim, horizon: u64, family: u32) -> Self {
+        let due =
+            claim.deadline.filter(|due| *due <= horizon).unwrap_or(u64::MAX).min(u64::MAX >> 2);
+        Self(
+            u128::from(!claim.waited) << 127
+                | u128::from(due) << 65
+                | u128::from(i32::MAX.abs_diff(claim.priority)) << 33
+                | u128::from(!claim.pins) << 32
+                | u128::from(family),
+        )
+    }
 
     /// That of the most urgent claim on a node, its parents included.
     pub(super) fn of(work: &Work, pinned: bool, horizon: u64) -> Self {
-        let claims = work.claims.iter().map(|(_, claim)| *claim);
-        let plain_pin = pinned && !claims.clone().any(|claim| claim.pins && !claim.waited);
-        let implied = (plain_pin || work.once).then_some(Claim { pins: true, ..Claim::default() });
-        let own = claims.chain(implied).map(|claim| Self {
-            background: !claim.waited,
-            due: claim.deadline.filter(|due| *due <= horizon).unwrap_or(u64::MAX),
-            priority: Reverse(claim.priority),
-            only_wanted: !claim.pins,
-            family: work.family,
-        });
-        own.chain(Self::inherited(work).map(|(urgency, _)| urgency)).min().unwrap_or(Self::NONE)
+        let mut urgency = Self::inherited(work).map_or(Self::NONE, |(urgency, _)| urgency);
+        let mut plain_pin = pinned;
+        for (_, claim) in &work.claims {
+            plain_pin &= !claim.pins || claim.waited;
+            urgency = urgency.min(Self::of_claim(*claim, horizon, work.family));
+        }
+        if plain_pin || work.once {
+            urgency = urgency.min(Self::of_claim(
+                Claim { pins: true, ..Claim::default() },
+                horizon,
+                work.family,
+            ));
+        }
+        urgency
     }
 
     /// What a node has from its most urgent parent, and that parent.
     pub(super) fn inherited(work: &Work) -> Option<(Self, Id)> {
         let &(lent, parent) = work.wanted_by.first()?;
         // A twin has no family to lend.
-        let family = if lent.family == NO_FAMILY { work.family } else { lent.family };
-        Some((Self { family, ..lent }, parent))
+        let family = if lent.family() == NO_FAMILY { work.family } else { lent.family() };
+        Some((Self(lent.0 >> 32 << 32 | u128::from(family)), parent))
+    }
+
+    pub(super) fn family(self) -> u32 {
+        self.0 as u32
     }
 
     pub(super) fn is_waited(self) -> bool {
-        !self.background
+        self.0 >> 127 == 0
     }
 }
 

@@ -202,7 +202,7 @@ impl World {
             planner.only_wanted.len(),
             planner.twins.len(),
             planner.unweighed.len(),
-            planner.running.len(),
+            planner.running,
             planner.describing_families,
             planner.idle.weight as usize,
             planner.opening.len(),
