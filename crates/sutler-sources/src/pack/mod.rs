@@ -77,18 +77,20 @@ impl Pack {
 
     /// Reads, checks and decodes all of an entry's blocks, a piece at a time, and keeps none.
     pub fn verify(&self, entry: &Entry) -> Result<(), Error> {
-        let check = async {
-            for block in entry.blocks() {
-                let segment = self.segments.of(self.index().await?, &block)?;
-                for window in Window::covering(&block) {
-                    let (mut workspace, mut out) =
-                        (Workspace::uncounted(&block), vec![0; window.len]);
-                    window.fill(&segment, &mut workspace, &mut out).await?;
-                }
+        let checked = entry.blocks().try_for_each(|block| self.verify_block(&block));
+        checked.map_err(|error| Error::new("read", entry.name(), error))
+    }
+
+    /// As [`Pack::verify`], for one block, which many entries may share.
+    pub fn verify_block(&self, block: &BlockInfo<'_>) -> Result<(), LoadError> {
+        block_on(async {
+            let segment = self.segments.of(self.index().await?, block)?;
+            for window in Window::covering(block) {
+                let (mut workspace, mut out) = (Workspace::uncounted(block), vec![0; window.len]);
+                window.fill(&segment, &mut workspace, &mut out).await?;
             }
-            Ok::<_, LoadError>(())
-        };
-        block_on(check).map_err(|error| Error::new("read", entry.name(), error))
+            Ok(())
+        })
     }
 
     async fn index(&self) -> Result<&Index, LoadError> {
@@ -111,7 +113,7 @@ impl Pack {
 fn found(entry: Entry) -> Found {
     let (mut scratch, mut batch_scratch, mut position) = (0u64, 0u64, None);
     for block in entry.blocks() {
-        position.get_or_insert(u64::from(block.place.segment) << 40 | block.place.offset >> 4);
+        position.get_or_insert(u64::from(block.place.segment) << 40 | block.place.offset);
         // A raw block is read straight into place, unless it shares a read with its neighbours.
         scratch = scratch.saturating_add(Workspace::bytes(&block));
         batch_scratch +=
@@ -201,7 +203,9 @@ impl Source for Pack {
         Box::pin(async move {
             let mut listed = Vec::new();
             let pick = |entry: Entry| {
-                if glob.matches_entry(entry.name(), entry.is_part()) {
+                if glob.matches(entry.name())
+                    && (!entry.is_part() || glob.looks_inside(entry.file()))
+                {
                     listed.push(Listing::new(entry.name(), entry.kind()));
                 }
             };

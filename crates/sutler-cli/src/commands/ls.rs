@@ -1,0 +1,106 @@
+//! `sutler ls`: lists entries.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    fmt,
+    path::Path,
+};
+
+use serde::Serialize;
+use sutler::{Entry, Error, Glob, Kind, Size, name, source::Pack};
+
+use crate::{
+    Cli,
+    catalog::Catalog,
+    report::{Escaped, Problem, Report, Stopped, as_text},
+    sources::Sources,
+};
+
+/// List resources, with their kinds and sizes
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  sutler ls game.pack --only 'units/**'")]
+pub(crate) struct Ls {
+    #[command(flatten)]
+    sources: Sources,
+}
+
+impl Ls {
+    pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
+        let (mut rows, mut errors) = (BTreeMap::<String, Row>::new(), Vec::new());
+        for path in &self.sources.paths {
+            let catalog = self.pick(cli, path)?;
+            // As in the runtime, a later source hides a name in any letter case.
+            let later: HashSet<_> =
+                catalog.entries.iter().map(|it| name::fold(it.name())).collect();
+            rows.retain(|name, _| !later.contains(&name::fold(name)));
+            rows.extend(catalog.entries.iter().map(|it| (it.name().into(), Row::new(it, path))));
+            errors.extend(catalog.errors.into_iter().map(Problem::from));
+        }
+        self.sources.check_picked(rows.len() + errors.len())?;
+        Ok(Listed { rows: rows.into_values().collect(), errors })
+    }
+
+    fn pick(&self, cli: &Cli, source: &Path) -> Result<Catalog, Error> {
+        let pattern = self.sources.pattern();
+        if source.is_dir() {
+            let assets = cli.open(cli.builder(false), &[source])?;
+            let names: Vec<_> = assets.list(pattern)?.into_iter().map(|file| file.name).collect();
+            return Ok(Catalog::of_names(&assets, &names));
+        }
+        let glob = Glob::new(pattern).map_err(|error| Error::new("pick", pattern, error))?;
+        let mut entries = Pack::open(source)?.entries()?;
+        entries.retain(|entry| {
+            glob.matches(entry.file()) || glob.matches_entry(entry.name(), entry.is_part())
+        });
+        Ok(Catalog { entries, errors: Vec::new() })
+    }
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+struct Listed {
+    rows: Vec<Row>,
+    #[serde(skip)]
+    errors: Vec<Problem>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    #[serde(serialize_with = "as_text")]
+    kind: Kind,
+    size: u64,
+    stored: u64,
+    needs: Vec<String>,
+    refers: Vec<String>,
+    source: String,
+}
+
+impl Row {
+    fn new(entry: &Entry, source: &Path) -> Self {
+        Self {
+            name: entry.name().into(),
+            kind: entry.kind(),
+            size: entry.size(),
+            stored: entry.blocks().map(|block| block.stored_len()).sum(),
+            needs: entry.needs().map(Into::into).collect(),
+            refers: entry.refers().map(Into::into).collect(),
+            source: source.display().to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Listed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.rows.iter().map(|row| row.kind.as_str().len()).max().unwrap_or(0);
+        self.rows.iter().try_for_each(|Row { name, kind, size, .. }| {
+            writeln!(f, "{kind:width$} {:>10}  {}", Size(*size), Escaped(name))
+        })
+    }
+}
+
+impl Report for Listed {
+    fn errors(&self) -> &[Problem] {
+        &self.errors
+    }
+}

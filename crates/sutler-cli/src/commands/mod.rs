@@ -1,0 +1,35 @@
+//! The commands, one to a file.
+
+mod cook;
+mod load;
+mod ls;
+mod unpack;
+mod verify;
+mod why;
+
+use std::process::ExitCode;
+
+use crate::{Cli, report::show};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Cook(cook::Cook),
+    Load(load::Load),
+    Ls(ls::Ls),
+    Why(why::Why),
+    Verify(verify::Verify),
+    Unpack(unpack::Unpack),
+}
+
+impl Command {
+    pub(crate) fn run(self, cli: &Cli, json: bool) -> ExitCode {
+        match self {
+            Self::Cook(command) => show(command.run(cli), json),
+            Self::Load(command) => show(command.run(cli), json),
+            Self::Ls(command) => show(command.run(cli), json),
+            Self::Why(command) => show(command.run(cli), json),
+            Self::Verify(command) => show(command.run(cli), json),
+            Self::Unpack(command) => show(command.run(cli), json),
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! `sutler unpack`: writes resources back as files.
+
+use std::{
+    fmt,
+    io::{self, BufRead, Write},
+    path::PathBuf,
+};
+
+use rayon::prelude::*;
+use serde::Serialize;
+use sutler::{
+    Assets, Entry, Error, ImageFile, Input, Kind, Listing, LoadError, Resource, Size, Stream,
+    Texture,
+};
+
+use crate::{
+    Cli,
+    destination::Destination,
+    progress,
+    report::{Escaped, Problem, Report, Stopped, count},
+    sources::Sources,
+};
+
+/// Write resources back as files, under their names
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  sutler unpack game.pack -o mod --only 'units/**'")]
+pub(crate) struct Unpack {
+    #[command(flatten)]
+    sources: Sources,
+    /// The folder to write to; files of the same names are replaced
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+}
+
+impl Unpack {
+    pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
+        let assets = cli.open(cli.builder(false), &self.sources.paths)?;
+        let picked = self.sources.pick(&assets)?;
+        let folder = self.output.display().to_string();
+        let destination = Destination::create(&self.output, &self.sources.paths)
+            .map_err(|error| Error::new("unpack into", &folder, error))?;
+
+        let (unpacker, bar) =
+            (Unpacker { assets, destination }, progress::of_names("unpacking", picked.len()));
+        let results: Vec<_> =
+            picked.par_iter().map(|it| unpacker.unpack(it)).inspect(|_| bar.inc(1)).collect();
+
+        let mut report = Unpacked { folder, ..Unpacked::default() };
+        for (listing, result) in picked.iter().zip(results) {
+            match result {
+                Ok(written) => report.add(listing.kind, written),
+                Err(error) => report.errors.push(error.into()),
+            }
+        }
+        Ok(Unpacked { failed: report.errors.len(), ..report })
+    }
+}
+
+struct Unpacker {
+    assets: Assets,
+    destination: Destination,
+}
+
+/// How many bytes were written, and in what form.
+enum Written {
+    File(u64),
+    Blocks(u64),
+}
+
+impl Unpacker {
+    fn unpack(&self, Listing { name, kind, .. }: &Listing) -> Result<Written, Error> {
+        let len = if *kind == Kind::BYTES {
+            self.copy(name, self.assets.stream(name)?)
+        } else if let Ok(kept) = self.assets.stream(format!("{name}#source")) {
+            self.copy(name, kept)
+        } else if *kind == Texture::KIND {
+            self.write(name, &self.assets.load::<ImageFile>(name).wait()?)
+        } else if *kind == Kind::LEVEL {
+            self.write(name, level_file(&self.assets.entry(name)?).as_bytes())
+        } else {
+            return self.write_blocks(name).map(Written::Blocks);
+        };
+        len.map(Written::File)
+    }
+
+    fn write_blocks(&self, name: &str) -> Result<u64, Error> {
+        let Blocks { header, blocks } = &*self.assets.load::<Blocks>(name).wait()?;
+        let blocks = blocks.iter().enumerate();
+        let blocks = blocks.map(|(at, block)| self.write(&format!("{name}.block{at}"), block));
+        blocks.chain([self.write(&format!("{name}.header"), header)]).sum()
+    }
+
+    fn copy(&self, name: &str, mut stream: Stream) -> Result<u64, Error> {
+        let written = self.destination.write(name, |file| {
+            while let piece @ [_, ..] = stream.fill_buf()? {
+                let len = piece.len();
+                file.write_all(piece)?;
+                stream.consume(len);
+            }
+            Ok(())
+        });
+        written.map_err(|error| cannot_write(name, error))
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<u64, Error> {
+        let written = self.destination.write(name, |file| file.write_all(bytes));
+        written.map_err(|error| cannot_write(name, error))
+    }
+}
+
+/// A stream's own error already says what could not be read.
+fn cannot_write(name: &str, error: io::Error) -> Error {
+    error.downcast().unwrap_or_else(|error| Error::new("write", name, error))
+}
+
+/// A `*.level.toml` that lists each member from the root.
+fn level_file(level: &Entry) -> String {
+    let line = |member| format!("    {},\n", toml::Value::String(format!("/{member}")));
+    format!("assets = [\n{}]\n", level.needs().map(line).collect::<String>())
+}
+
+/// An entry of any kind, as it is stored.
+struct Blocks {
+    header: Vec<u8>,
+    blocks: Vec<Vec<u8>>,
+}
+
+impl Resource for Blocks {
+    // No entry has this kind, so a need is never built as this type.
+    const KIND: Kind = Kind::new("sutler-cli-blocks");
+
+    fn load(input: Input<'_>) -> Result<Self, LoadError> {
+        // Copies, because a block that is marked as discard cannot be taken.
+        let blocks = (0..input.block_count()).map(|at| input.block(at).map(Vec::from));
+        Ok(Self { header: input.header().into(), blocks: blocks.collect::<Result<_, _>>()? })
+    }
+
+    fn accepts(_: Kind) -> bool {
+        true
+    }
+}
+
+#[derive(Default, Serialize)]
+struct Unpacked {
+    folder: String,
+    unpacked: usize,
+    failed: usize,
+    bytes: u64,
+    warnings: Vec<String>,
+    errors: Vec<Problem>,
+}
+
+impl Unpacked {
+    fn add(&mut self, kind: Kind, written: Written) {
+        let (Written::File(len) | Written::Blocks(len)) = written;
+        self.unpacked += 1;
+        self.bytes += len;
+        if let Written::Blocks(_) = written {
+            let note = format!(
+                "the kind \"{kind}\" has no file format here, so each such resource is written as \
+                 NAME.header, NAME.block0 and so on"
+            );
+            if !self.warnings.contains(&note) {
+                self.warnings.push(note);
+            }
+        }
+    }
+}
+
+impl fmt::Display for Unpacked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (unpacked, size) = (count(self.unpacked, "resource"), Size(self.bytes));
+        write!(f, "unpacked {unpacked}, {size}, into {}", Escaped(&self.folder))?;
+        if self.failed > 0 {
+            write!(f, "; {} failed", self.failed)?;
+        }
+        writeln!(f)
+    }
+}
+
+impl Report for Unpacked {
+    fn errors(&self) -> &[Problem] {
+        &self.errors
+    }
+
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}

@@ -1,0 +1,82 @@
+//! `sutler verify`: checks all of a pack.
+
+use std::{collections::HashMap, fmt, path::PathBuf};
+
+use rayon::prelude::*;
+use serde::Serialize;
+use sutler::{BlockInfo, Entry, Error, Size, source::Pack};
+
+use crate::{
+    Cli,
+    catalog::Catalog,
+    progress,
+    report::{Problem, Report, Stopped, count},
+};
+
+/// Check and decode every block of a pack
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  sutler verify game.pack")]
+pub(crate) struct Verify {
+    /// The pack; or a folder, whose files are cooked and whose references are followed
+    pack: PathBuf,
+}
+
+impl Verify {
+    pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
+        let Catalog { entries, mut errors } = Catalog::of(cli, &self.pack)?;
+        let (names, bytes) = (entries.len() + errors.len(), entries.iter().map(Entry::size));
+        let bytes = bytes.fold(0, u64::saturating_add);
+        if !self.pack.is_dir() {
+            errors = damaged(&Pack::open(&self.pack)?, &entries);
+        }
+        let errors: Vec<_> = errors.into_iter().map(Problem::from).collect();
+        Ok(Verified { entries: names, bytes, damaged: errors.len(), errors })
+    }
+}
+
+/// One error for each entry that has a damaged block. A block that entries share is read once.
+fn damaged(pack: &Pack, entries: &[Entry]) -> Vec<Error> {
+    let mut blocks: Vec<_> = entries.iter().flat_map(Entry::blocks).collect();
+    let key = |block: &BlockInfo<'_>| (block.place.segment, block.place.offset, block.id.0);
+    blocks.sort_by_key(key);
+    blocks.dedup_by_key(|block| key(block));
+
+    let bar = progress::of_bytes("checking", blocks.iter().map(BlockInfo::stored_len).sum());
+    // A bridge hands the blocks out in order, so the pack is read from front to back.
+    let bad: HashMap<_, _> = (blocks.into_iter().par_bridge())
+        .filter_map(|block| {
+            let checked = pack.verify_block(&block);
+            bar.inc(block.stored_len());
+            Some((key(&block), checked.err()?))
+        })
+        .collect();
+    let first_error = |entry: &Entry| {
+        let error = entry.blocks().find_map(|block| bad.get(&key(&block)))?;
+        Some(Error::new("read", entry.name(), error.duplicate()))
+    };
+    entries.iter().filter_map(first_error).collect()
+}
+
+#[derive(Serialize)]
+struct Verified {
+    entries: usize,
+    bytes: u64,
+    damaged: usize,
+    errors: Vec<Problem>,
+}
+
+impl fmt::Display for Verified {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "checked {}, {}: ", count(self.entries, "entry"), Size(self.bytes))?;
+        match self.damaged {
+            0 => writeln!(f, "all are whole"),
+            damaged => writeln!(f, "{damaged} damaged"),
+        }
+    }
+}
+
+impl Report for Verified {
+    fn errors(&self) -> &[Problem] {
+        &self.errors
+    }
+}
