@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::Path};
 
-use rayon::prelude::*;
+use rayon::{iter::Either, prelude::*};
 use sutler::{Assets, Entry, Error, source::Pack};
 
 use crate::{Cli, progress};
@@ -43,8 +43,8 @@ impl Catalog {
         let bar = progress::of_names("reading", names.len());
         let found = names.par_iter().map(|name| assets.entry(name)).inspect(|_| bar.inc(1));
         let (entries, errors) = found.partition_map(|found| match found {
-            Ok(entry) => rayon::iter::Either::Left(entry),
-            Err(error) => rayon::iter::Either::Right(error),
+            Ok(entry) => Either::Left(entry),
+            Err(error) => Either::Right(error),
         });
         Self { entries, errors }
     }

@@ -99,13 +99,9 @@ fn write(report: &impl Report, json: bool, mut out: impl Write) -> io::Result<()
 
 /// Writes to stderr. Later lines are indented, so a line break in a name cannot start a message.
 fn complain(label: &str, message: &str) {
-    let mut text = String::new();
-    for line in message.lines() {
-        text += &match text.is_empty() {
-            true => format!("{label}: {}\n", Escaped(line)),
-            false => format!("  {}\n", Escaped(line)),
-        };
-    }
+    let is_indented = message.lines().skip(1).all(|line| line.starts_with("  "));
+    let lines: Vec<_> = message.lines().map(|line| Escaped(line).to_string()).collect();
+    let text = format!("{label}: {}\n", lines.join(if is_indented { "\n" } else { "\n  " }));
     // There is nowhere left to say that this failed.
     let _ = io::stderr().write_all(text.as_bytes());
 }

@@ -69,9 +69,7 @@ impl Cook {
         let bar = progress::of_bytes("cooking", 0);
         let cook =
             self.set_up(cli)?.on_progress(move |CookProgress { stage, done, total, .. }| {
-                if stage == Stage::Writing && done > 0 && bar.message() != "writing" {
-                    bar.set_message("writing");
-                }
+                bar.set_message(if stage == Stage::Cooking { "cooking" } else { "writing" });
                 bar.set_length(total);
                 bar.set_position(done);
             });

@@ -1,7 +1,7 @@
 //! `sutler load`: loads resources through the runtime, as a game would.
 
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::{BTreeMap, HashSet, VecDeque},
     fmt, fs,
     path::PathBuf,
     sync::mpsc::{self, RecvTimeoutError},
@@ -10,7 +10,7 @@ use std::{
 };
 
 use serde::Serialize;
-use sutler::{Assets, Error, Kind, Level, Listing, Prefetch, Size};
+use sutler::{Assets, Entry, Error, ErrorKind, Kind, Level, Listing, Prefetch, Size};
 
 use crate::{
     Cli, progress,
@@ -62,31 +62,47 @@ impl Load {
         }
         let assets = cli.open(builder, &self.sources.paths)?;
         let mut loaded = Loaded::default();
-        // Dropping a level takes time, which is no part of loading it.
-        let _held;
-        match (&self.level, self.sweep) {
-            (Some(name), true) => {
-                let members = loaded.members(&assets, name)?;
-                loaded.sweep(&assets, members);
-            }
-            (None, true) => loaded.sweep(&assets, self.sources.pick(&assets)?),
-            (Some(name), false) => _held = loaded.hold(assets.level(name), &[]),
-            (None, false) => {
-                let picked = self.sources.pick(&assets)?;
-                let level = assets.level_of(picked.iter().map(|listing| &listing.name));
-                _held = loaded.hold(level, &picked);
-            }
-        }
+        let _held = match &self.level {
+            Some(name) => self.load_level(&assets, name, &mut loaded),
+            None => self.load_picked(&assets, &mut loaded)?,
+        };
         loaded.seconds = began.elapsed().as_secs_f64();
         loaded.peak_bytes = assets.stats().pools[0].peak;
 
-        if let Some(path) = self.record {
+        if let Some(path) = &self.record {
             let names = assets.request_order().into_iter().filter(|name| !is_own_level(name));
-            let written = fs::write(&path, names.map(|name| name + "\n").collect::<String>());
+            let written = fs::write(path, names.map(|name| name + "\n").collect::<String>());
             let cannot = |error| Error::new("write", &path.to_string_lossy(), error).into();
             loaded.errors.extend(written.err().map(cannot));
         }
         Ok(loaded)
+    }
+
+    /// Returns what is held, since the time to drop it is no part of loading it.
+    fn load_picked(&self, assets: &Assets, loaded: &mut Loaded) -> Result<Option<Level>, Error> {
+        let picked = self.sources.pick(assets)?;
+        if self.sweep {
+            loaded.sweep(assets, &picked);
+            return Ok(None);
+        }
+        let level = assets.level_of(picked.iter().map(|listing| &listing.name));
+        Ok(Some(loaded.hold(level, &picked)))
+    }
+
+    fn load_level(&self, assets: &Assets, name: &str, loaded: &mut Loaded) -> Option<Level> {
+        match assets.entry(name) {
+            Ok(entry) if entry.kind() != Kind::LEVEL => {
+                let why = "it is not a level; pick other resources with --only";
+                loaded.count(Err(Error::new("load", name, why)));
+            }
+            Ok(level) if self.sweep => {
+                let members = loaded.members(assets, level);
+                loaded.sweep(assets, &members);
+            }
+            Ok(_) => return Some(loaded.hold(assets.level(name), &[])),
+            Err(error) => loaded.count(Err(error)),
+        }
+        None
     }
 }
 
@@ -103,31 +119,34 @@ impl Loaded {
     /// Loads all of `level` at once. The levels among `picked` count as names like any other.
     fn hold(&mut self, level: Level, picked: &[Listing]) -> Level {
         let result = wait_with_bar(&level);
-        let mut missing = level.missing();
-        missing.sort_by(|a, b| a.name.cmp(&b.name));
-        missing.dedup_by(|a, b| a.name == b.name);
-        let mut absent: HashSet<_> = missing.iter().map(|member| &member.name).collect();
-        absent.retain(|name| !is_own_level(name));
-        let levels =
-            picked.iter().filter(|it| it.kind == Kind::LEVEL && !absent.contains(&it.name));
-        self.loaded = level.progress().ready_items + levels.count();
-        self.failed = absent.len();
+        let missing: BTreeMap<_, _> =
+            level.missing().into_iter().map(|member| (member.name, member.error)).collect();
+        let progress = level.progress();
+        self.loaded = progress.ready_items;
+        if progress.done && !missing.keys().any(|name| is_own_level(name)) {
+            let is_ready_level =
+                |it: &&Listing| it.kind == Kind::LEVEL && !missing.contains_key(&it.name);
+            self.loaded += picked.iter().filter(is_ready_level).count();
+            self.failed = missing.len();
+        } else {
+            // It was refused as a whole, perhaps before its members were known.
+            self.failed = picked.len().max(progress.items).saturating_sub(self.loaded).max(1);
+        }
 
-        let mut errors: Vec<_> = missing.into_iter().filter_map(|member| member.error).collect();
+        let mut errors: Vec<_> = missing.into_values().flatten().collect();
         // A member that finds no room stays queued, so only the wait can tell of it.
         let is_new = |error: &Error| errors.iter().all(|known| known.culprit() != error.culprit());
         errors.extend(result.err().filter(is_new));
-        self.errors = errors.into_iter().map(Problem::from).collect();
+        self.errors = errors.into_iter().map(explain).collect();
         level
     }
 
     /// Loads each resource and drops it, with a bounded number on their way.
-    fn sweep(&mut self, assets: &Assets, picked: Vec<Listing>) {
-        let bar = progress::of_names("loading", picked.len());
-        // To load a level is to hold all its members, so a sweep only reads its entry.
-        let (levels, others): (Vec<_>, _) =
-            picked.into_iter().partition(|it| it.kind == Kind::LEVEL);
-        let mut ahead = others.iter().map(|listing| assets.prefetch_listed(listing));
+    fn sweep(&mut self, assets: &Assets, picked: &[Listing]) {
+        let (levels, others): (Vec<_>, Vec<_>) =
+            picked.iter().partition(|listing| listing.kind == Kind::LEVEL);
+        let bar = progress::of_names("loading", others.len());
+        let mut ahead = others.into_iter().map(|listing| assets.prefetch_listed(listing));
         let mut window: VecDeque<Prefetch> = ahead.by_ref().take(WINDOW).collect();
         while let Some(next) = window.pop_front() {
             self.count(next.wait());
@@ -135,16 +154,18 @@ impl Loaded {
             window.extend(ahead.next());
             bar.inc(1);
         }
-        levels.iter().for_each(|level| self.count(assets.entry(&level.name).map(drop)));
+        // To load a level is to hold all its members, so a sweep only sees that they exist.
+        let swept = |name: &&str| picked.binary_search_by(|it| it.name.as_str().cmp(name)).is_ok();
+        for level in levels {
+            self.count(assets.entry(&level.name).and_then(|level| {
+                let mut unseen = level.needs().filter(|name| !swept(name));
+                unseen.try_for_each(|name| assets.entry(name).map(drop))
+            }));
+        }
     }
 
-    /// All that holding the level called `name` would load. What cannot be found counts as failed.
-    fn members(&mut self, assets: &Assets, name: &str) -> Result<Vec<Listing>, Error> {
-        let level = assets.entry(name)?;
-        if level.kind() != Kind::LEVEL {
-            let why = format!("its kind is \"{}\", not \"{}\"", level.kind(), Kind::LEVEL);
-            return Err(Error::new("load", name, why));
-        }
+    /// All that holding `level` would load. What cannot be found counts as failed.
+    fn members(&mut self, assets: &Assets, level: Entry) -> Vec<Listing> {
         let (mut members, mut seen, mut open) = (Vec::new(), HashSet::new(), vec![level]);
         while let Some(entry) = open.pop() {
             for need in entry.needs().filter(|need| seen.insert(need.to_string())) {
@@ -158,7 +179,7 @@ impl Loaded {
             }
         }
         members.retain(|member| member.kind != Kind::LEVEL);
-        Ok(members)
+        members
     }
 
     fn count(&mut self, result: Result<(), Error>) {
@@ -170,6 +191,18 @@ impl Loaded {
 /// Whether `name` is what the runtime calls a level that was made in code.
 fn is_own_level(name: &str) -> bool {
     name.starts_with("#level-")
+}
+
+/// Words an error of holding in the terms of the command line.
+fn explain(error: Error) -> Problem {
+    let mut message = error.to_string();
+    if error.kind() == ErrorKind::Budget {
+        message += "\n  raise --budget, or use --sweep to drop each resource once it is ready";
+    }
+    if is_own_level(error.name()) {
+        message = message.replacen(&format!("\"{}\"", error.name()), "everything at once", 1);
+    }
+    Problem { message, ..error.into() }
 }
 
 fn wait_with_bar(level: &Level) -> Result<(), Error> {

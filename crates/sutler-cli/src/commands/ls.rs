@@ -28,12 +28,14 @@ impl Ls {
     pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
         let (mut rows, mut errors) = (BTreeMap::<String, Row>::new(), Vec::new());
         for path in &self.sources.paths {
-            let catalog = self.pick(cli, path)?;
+            let (catalog, in_pack) = (self.pick(cli, path)?, !path.is_dir());
             // As in the runtime, a later source hides a name in any letter case.
             let later: HashSet<_> =
                 catalog.entries.iter().map(|it| name::fold(it.name())).collect();
             rows.retain(|name, _| !later.contains(&name::fold(name)));
-            rows.extend(catalog.entries.iter().map(|it| (it.name().into(), Row::new(it, path))));
+            rows.extend(
+                catalog.entries.iter().map(|it| (it.name().into(), Row::new(it, path, in_pack))),
+            );
             errors.extend(catalog.errors.into_iter().map(Problem::from));
         }
         self.sources.check_picked(rows.len() + errors.len())?;
@@ -50,7 +52,8 @@ impl Ls {
         let glob = Glob::new(pattern).map_err(|error| Error::new("pick", pattern, error))?;
         let mut entries = Pack::open(source)?.entries()?;
         entries.retain(|entry| {
-            glob.matches(entry.file()) || glob.matches_entry(entry.name(), entry.is_part())
+            glob.matches(entry.file())
+                || glob.looks_inside(entry.file()) && glob.matches(entry.name())
         });
         Ok(Catalog { entries, errors: Vec::new() })
     }
@@ -70,19 +73,20 @@ struct Row {
     #[serde(serialize_with = "as_text")]
     kind: Kind,
     size: u64,
-    stored: u64,
+    /// Its bytes in a pack. A folder has none.
+    stored: Option<u64>,
     needs: Vec<String>,
     refers: Vec<String>,
     source: String,
 }
 
 impl Row {
-    fn new(entry: &Entry, source: &Path) -> Self {
+    fn new(entry: &Entry, source: &Path, in_pack: bool) -> Self {
         Self {
             name: entry.name().into(),
             kind: entry.kind(),
             size: entry.size(),
-            stored: entry.blocks().map(|block| block.stored_len()).sum(),
+            stored: in_pack.then(|| entry.blocks().map(|block| block.stored_len()).sum()),
             needs: entry.needs().map(Into::into).collect(),
             refers: entry.refers().map(Into::into).collect(),
             source: source.display().to_string(),

@@ -1,0 +1,11 @@
+//! The commands, as a user calls them.
+
+mod calls;
+mod cook;
+mod inspect;
+#[cfg(unix)]
+mod limits;
+mod load;
+mod sandbox;
+mod studio;
+mod unpack;
