@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// How many extensions a line of the summary names.
-const LONGEST_LIST: usize = 6;
+const LONGEST_LIST: usize = 5;
 
 /// Make a pack of a folder
 #[derive(clap::Args)]

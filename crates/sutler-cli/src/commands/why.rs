@@ -33,9 +33,9 @@ pub(crate) struct Why {
 
 impl Why {
     pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
-        let Catalog { entries, errors } = Catalog::of(cli, &self.source)?;
         // The runtime's own lookup, for its spellings and its advice on a missing name.
         let start = cli.open(cli.builder(false), &[&self.source])?.entry(&self.name)?;
+        let Catalog { entries, errors } = Catalog::of(cli, &self.source)?;
         let warnings = errors.iter().map(Error::to_string).collect();
         Ok(Reasons { warnings, ..Reasons::find(&start, &entries) })
     }
