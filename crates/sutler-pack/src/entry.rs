@@ -1,6 +1,8 @@
 //! An entry: what is known about a resource before any of its data is read.
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::fmt;
+
+use triomphe::ThinArc;
 
 use crate::{
     FormatError, Kind,
@@ -83,6 +85,7 @@ pub struct BlockInfo<'a> {
 
 impl<'a> BlockInfo<'a> {
     /// The chunks, in the order in which they are stored. A block that is not in a pack has none.
+    #[inline]
     pub fn chunks(&self) -> impl ExactSizeIterator<Item = Chunk> + Clone + use<'a> {
         self.chunks.iter().map(|&[a, b, c, method, checksum @ ..]| Chunk {
             stored_len: u32::from_le_bytes([a, b, c, 0]) as usize,
@@ -92,11 +95,13 @@ impl<'a> BlockInfo<'a> {
     }
 
     /// How many bytes it takes in the pack.
+    #[inline]
     pub fn stored_len(&self) -> u64 {
         self.chunks().map(|chunk| chunk.stored_len as u64).sum()
     }
 
     /// Whether the stored bytes are the decoded bytes.
+    #[inline]
     pub fn is_raw(&self) -> bool {
         self.chunks().all(|chunk| chunk.method == Method::RAW)
     }
@@ -139,60 +144,79 @@ const BLOCK_LEN: usize = 25;
 const PLACE_LEN: usize = 19;
 const CHUNK_LEN: usize = 8;
 
-/// A resource's name, kind, edges and blocks: a cheap view of a record, used as it was read.
+/// A resource's name, kind, edges and blocks: a record, used as it was read. It is cheap to clone.
 #[derive(Clone)]
-pub struct Entry {
-    bytes: Arc<[u8]>,
-    start: u32,
+pub struct Entry(ThinArc<Parsed, u8>);
+
+/// What is worked out once about a record.
+struct Parsed {
+    /// Where each field starts and ends.
     fields: [[u32; 2]; FIELD_COUNT],
     kind: Kind,
+    size: u64,
 }
 
 impl Entry {
-    /// Checks the record at `range` of `bytes`, so that no accessor can fail.
-    pub fn parse(bytes: Arc<[u8]>, range: Range<usize>) -> Result<Self, FormatError> {
-        Self::locate(bytes, range)
-            .filter(Self::is_consistent)
-            .ok_or(FormatError::Damaged("an entry"))
+    /// Checks a record, so that no accessor can fail.
+    pub fn parse(record: &[u8]) -> Result<Self, FormatError> {
+        Self::locate(record).filter(Self::is_consistent).ok_or(FormatError::Damaged("an entry"))
     }
 
-    fn locate(bytes: Arc<[u8]>, range: Range<usize>) -> Option<Self> {
-        u32::try_from(range.end).ok()?;
-        let within = bytes.get(..range.end)?;
+    fn locate(record: &[u8]) -> Option<Self> {
+        u32::try_from(record.len()).ok()?;
         let mut fields = [[0; 2]; FIELD_COUNT];
-        let mut at = range.start;
+        let mut at = 0;
         for bounds in &mut fields {
-            let field = field_at(within, at)?;
+            let field = field_at(record, at)?;
             *bounds = [field.start as u32, field.end as u32];
             at = field.end;
         }
-        let [start, end] = fields[Field::Kind as usize];
-        let kind = Kind::from_bytes(&bytes[start as usize..end as usize])?;
-        Some(Self { bytes, start: range.start as u32, fields, kind })
+        let field = |field: Field| {
+            &record[fields[field as usize][0] as usize..fields[field as usize][1] as usize]
+        };
+        let lens = field(Field::Blocks)
+            .as_chunks::<BLOCK_LEN>()
+            .0
+            .iter()
+            .map(|block| u64::from_le_bytes(array(block, 16)));
+        let parsed = Parsed {
+            fields,
+            kind: Kind::from_bytes(field(Field::Kind))?,
+            size: lens.fold(0, u64::saturating_add),
+        };
+        Some(Self(ThinArc::from_header_and_slice(parsed, &record[..at])))
     }
 
     fn is_consistent(&self) -> bool {
         let is_name = |text: &str| name::normalize(text).is_ok_and(|name| name == text);
-        let are_names =
-            |field| str::from_utf8(self.field(field)).is_ok() && self.names(field).all(is_name);
+        let are_names = |field| match self.field(field) {
+            [] => true,
+            names => str::from_utf8(names).is_ok_and(|names| names.split('\0').all(is_name)),
+        };
         let (blocks, odd) = self.field(Field::Blocks).as_chunks::<BLOCK_LEN>();
-        let places = self.field(Field::Places);
-        let chunk_count = |place: &[u8]| u64::from(u32::from_le_bytes(array(place, 15)));
+        let (places, name) = (self.field(Field::Places), self.name());
+        let chunk_count = |place: &[u8; PLACE_LEN]| u64::from(u32::from_le_bytes(array(place, 15)));
         odd.is_empty()
             && blocks.iter().all(|block| block[24] <= Lifetime::Saved as u8)
             && places.len() == blocks.len() * PLACE_LEN
-            && places.chunks(PLACE_LEN).map(chunk_count).sum::<u64>() * CHUNK_LEN as u64
+            && places.as_chunks().0.iter().map(chunk_count).sum::<u64>() * CHUNK_LEN as u64
                 == self.field(Field::Chunks).len() as u64
             && self.field(Field::FileLen).len() == 2
-            && is_name(self.name())
-            && self.name().is_char_boundary(self.file_len())
+            && is_name(name)
+            && name.is_char_boundary(self.file_len())
             && are_names(Field::Needs)
             && are_names(Field::Refers)
     }
 
+    #[inline]
+    fn parsed(&self) -> &Parsed {
+        &self.0.header.header
+    }
+
+    #[inline]
     fn field(&self, field: Field) -> &[u8] {
-        let [start, end] = self.fields[field as usize];
-        &self.bytes[start as usize..end as usize]
+        let [start, end] = self.parsed().fields[field as usize];
+        &self.0.slice[start as usize..end as usize]
     }
 
     fn text(&self, field: Field) -> &str {
@@ -223,8 +247,9 @@ impl Entry {
     }
 
     /// What the header and blocks mean.
+    #[inline]
     pub fn kind(&self) -> Kind {
-        self.kind
+        self.parsed().kind
     }
 
     /// The few bytes that its cooker wants known before any block is read.
@@ -242,7 +267,14 @@ impl Entry {
         self.names(Field::Refers)
     }
 
+    /// Whether it needs or refers to anything.
+    #[inline]
+    pub fn has_edges(&self) -> bool {
+        !self.field(Field::Needs).is_empty() || !self.field(Field::Refers).is_empty()
+    }
+
     /// Its blocks, in the order that the cooker gave.
+    #[inline]
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = BlockInfo<'_>> + Clone {
         let mut rest = self.field(Field::Chunks).as_chunks().0;
         let blocks = self.field(Field::Blocks).as_chunks::<BLOCK_LEN>().0;
@@ -266,20 +298,19 @@ impl Entry {
     }
 
     /// The decoded length of all its blocks.
+    #[inline]
     pub fn size(&self) -> u64 {
-        self.blocks().fold(0, |sum, block| sum.saturating_add(block.len))
+        self.parsed().size
     }
 
     /// Identifies all that a loader can see but the name: kind, header, edges and blocks.
     pub fn content(&self) -> ContentId {
-        ContentId::of(
-            &self.bytes[self.start as usize..self.fields[Field::Blocks as usize][1] as usize],
-        )
+        ContentId::of(&self.0.slice[..self.parsed().fields[Field::Blocks as usize][1] as usize])
     }
 
     /// The record, as [`Entry::parse`] reads it.
     pub fn record(&self) -> &[u8] {
-        &self.bytes[self.start as usize..self.fields[FIELD_COUNT - 1][1] as usize]
+        &self.0.slice
     }
 
     /// An owned copy that can be changed.
@@ -287,7 +318,7 @@ impl Entry {
         EntryDraft {
             file: self.file().into(),
             part: self.name()[self.file_len()..].into(),
-            kind: self.kind,
+            kind: self.kind(),
             header: self.header().into(),
             needs: self.needs().map(Into::into).collect(),
             refers: self.refers().map(Into::into).collect(),
@@ -387,7 +418,6 @@ impl EntryDraft {
         ];
         let mut record = Vec::with_capacity(fields.iter().map(|field| field.len() + 4).sum());
         fields.iter().for_each(|field| put_field(&mut record, field));
-        let len = record.len();
-        Entry::parse(record.into(), 0..len)
+        Entry::parse(&record)
     }
 }

@@ -48,11 +48,6 @@ impl Glob {
             }
     }
 
-    /// Whether the pattern picks an entry, which may be a part of a file.
-    pub fn matches_entry(&self, name: &str, is_part: bool) -> bool {
-        (!is_part || self.0.contains('#')) && self.matches(name)
-    }
-
     /// Whether the pattern asks for parts of `file`: what comes before one of its `#` picks the file.
     pub fn looks_inside(&self, file: &str) -> bool {
         self.0.match_indices('#').any(|(at, _)| Self(self.0[..at].into()).matches(file))
@@ -103,8 +98,8 @@ mod tests {
 
     #[test]
     fn parts_are_picked_only_by_a_pattern_that_asks_for_them() {
-        assert!(!Glob::new("**").unwrap().matches_entry("ship.glb#hull", true));
-        assert!(Glob::new("*.glb#*").unwrap().matches_entry("ship.glb#hull", true));
-        assert!(Glob::new("**").unwrap().matches_entry("C#4.wav", false));
+        assert!(!Glob::new("**").unwrap().looks_inside("ship.glb"));
+        assert!(Glob::new("*.glb#*").unwrap().looks_inside("ship.glb"));
+        assert!(!Glob::new("C#*.wav").unwrap().looks_inside("ship.glb"));
     }
 }

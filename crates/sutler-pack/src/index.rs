@@ -189,16 +189,19 @@ pub struct Page {
 }
 
 impl Page {
-    fn entry(&self, index: usize) -> Result<Entry, FormatError> {
+    /// The bytes of the entry at `index`, or none if the page contradicts itself.
+    fn record(&self, index: usize) -> &[u8] {
         let (ends, records) = (4 + self.count * 8, 4 + self.count * 12);
         let end = |index: usize| {
             records
                 .saturating_add(u32::from_le_bytes(array(&self.bytes, ends + index * 4)) as usize)
         };
-        let entry = Entry::parse(
-            self.bytes.clone(),
-            index.checked_sub(1).map_or(records, end)..end(index),
-        )?;
+        self.bytes.get(index.checked_sub(1).map_or(records, end)..end(index)).unwrap_or_default()
+    }
+
+    /// The entry at `index`, which is from [`Page::with_key`].
+    pub fn entry(&self, index: usize) -> Result<Entry, FormatError> {
+        let entry = Entry::parse(self.record(index))?;
         if entry.blocks().all(|block| block.is_tiled()) {
             Ok(entry)
         } else {
@@ -206,13 +209,17 @@ impl Page {
         }
     }
 
-    /// The entries whose names have this [key](name_key): one, unless names differ only in case.
-    pub fn with_key(&self, key: u64) -> impl Iterator<Item = Result<Entry, FormatError>> {
+    /// The indexes of the entries whose names have this [key](name_key): one, unless names differ only in case.
+    pub fn with_key(&self, key: u64) -> Range<usize> {
         let keys = self.bytes[4..4 + self.count * 8].as_chunks().0;
         let first = keys.partition_point(|other| u64::from_le_bytes(*other) < key);
-        (first..self.count)
-            .take_while(move |&at| keys[at] == key.to_le_bytes())
-            .map(|at| self.entry(at))
+        first..first + keys[first..].iter().take_while(|other| **other == key.to_le_bytes()).count()
+    }
+
+    /// Brings the entry at `index` into the CPU's cache. Many of these in a row wait for memory at once,
+    /// where parsing one entry after another would wait for each.
+    pub fn touch(&self, index: usize) {
+        std::hint::black_box(self.record(index).iter().step_by(48).fold(0, |sum, byte| sum ^ byte));
     }
 
     /// All its entries.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 /// The `N` bytes at `at`, for `from_le_bytes`. The caller has checked the length.
+#[inline]
 pub(crate) fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     bytes[at..at + N].try_into().expect("the range is N long")
 }

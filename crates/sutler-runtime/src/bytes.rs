@@ -59,8 +59,8 @@ impl Resource for Unbuilt {
         let blocks = (0..input.block_count())
             .map(|index| input.take_any(index))
             .collect::<Result<_, _>>()?;
-        // A copy, because the original keeps a whole page of the index alive.
-        Ok(Self { entry: input.entry.to_draft().finish()?, blocks })
+
+        Ok(Self { entry: input.entry.clone(), blocks })
     }
 
     fn accepts(_: Kind) -> bool {

@@ -108,7 +108,7 @@ impl<T> Lazy<T> {
 
     /// How far the resource has come.
     pub fn state(&self) -> LoadState {
-        self.identity.core().lock().planner().state(self.id()).into()
+        LoadState::of(self.identity.core().lock().planner(), self.id())
     }
 
     /// Why the load failed, if it has. Touching it does not try again; [`Lazy::load`] does.

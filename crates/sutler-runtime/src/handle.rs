@@ -14,7 +14,7 @@ use triomphe::Arc;
 use crate::{
     Error, Lazy, Loading, Resource,
     claim::{Say, deadline},
-    planner::State,
+    planner::{Id, Planner, State},
     store::{Pin, Slot, Version},
     wait::block_on_load,
 };
@@ -24,8 +24,10 @@ use crate::{
 pub enum LoadState {
     /// It is not in memory, and nothing is loading it.
     Unloaded,
-    /// It waits for a worker, for room in the budget or for what it needs.
+    /// It waits for a worker, or for what it needs.
     Queued,
+    /// It waits for room in the budget.
+    Paused,
     /// A job is working on it.
     Loading,
     /// Its value can be read.
@@ -34,10 +36,11 @@ pub enum LoadState {
     Failed,
 }
 
-impl From<State> for LoadState {
-    fn from(state: State) -> Self {
-        match state {
+impl LoadState {
+    pub(crate) fn of(planner: &Planner, id: Id) -> Self {
+        match planner.state(id) {
             State::Absent => Self::Unloaded,
+            State::Queued(_) | State::Blocked if planner.is_paused() => Self::Paused,
             State::Queued(_) | State::Blocked => Self::Queued,
             State::Running(_) => Self::Loading,
             State::Ready => Self::Ready,
@@ -78,7 +81,7 @@ impl<T> Handle<T> {
 
     /// How far the load has come.
     pub fn state(&self) -> LoadState {
-        self.pin.with_core(|core| core.lock().planner().state(self.pin.slot().id()).into())
+        self.pin.with_core(|core| LoadState::of(core.lock().planner(), self.pin.slot().id()))
     }
 
     /// Why the load failed, if it has. Loading the name again once all its handles are gone tries anew.

@@ -7,7 +7,6 @@ use sutler_pack::{Entry, EntryDraft, Glob, Kind, hash::checksum, name};
 
 use crate::{
     Cost, Error, ErrorKind, Handle, Input, LoadError, LoadState, Manager, Resource, mounts::Mounts,
-    planner::State,
 };
 
 /// The value of a level, which is nothing: its members are its needs.
@@ -97,7 +96,8 @@ impl Manager {
     /// Starts to load a level made of names, globs and other levels.
     pub fn level_of(&self, members: impl IntoIterator<Item: Into<String>>) -> Level {
         let members: Arc<[String]> = members.into_iter().map(Into::into).collect();
-        let name = format!("#level-{:016x}", checksum(members.join("\0").as_bytes()));
+        let name =
+            format!("{}{:016x}", Level::MADE_IN_CODE, checksum(members.join("\0").as_bytes()));
         let mut locked = self.core().lock();
         locked.levels.retain(|_, members| members.strong_count() > 0);
         let known =
@@ -112,6 +112,8 @@ impl Manager {
 }
 
 impl Level {
+    /// How the name of a level that was made in code starts, in errors and lists.
+    pub const MADE_IN_CODE: &str = "a level made in code #";
     /// Whether every member has loaded or failed. This takes no lock unless it is false.
     pub fn is_done(&self) -> bool {
         self.handle.is_ready() || self.handle.error().is_some()
@@ -149,10 +151,10 @@ impl Level {
     pub fn progress(&self) -> Progress {
         let mut progress = Progress { done: self.is_done(), exact: true, ..Progress::default() };
         self.visit(|member| {
-            let ready = member.state == State::Ready;
+            let ready = member.state == LoadState::Ready;
             progress.exact &= member.exact;
-            progress.failed_items += usize::from(member.state == State::Failed);
-            if !member.is_level || member.state == State::Failed {
+            progress.failed_items += usize::from(member.state == LoadState::Failed);
+            if !member.is_level || member.state == LoadState::Failed {
                 progress.items += 1;
                 progress.bytes += member.size;
                 progress.ready_items += usize::from(ready);
@@ -166,12 +168,8 @@ impl Level {
     pub fn missing(&self) -> Vec<Missing> {
         let mut missing = Vec::new();
         self.visit(|Visit { name, state, error, is_level, .. }| {
-            if state == State::Failed || state != State::Ready && !is_level {
-                missing.push(Missing {
-                    name: name.into(),
-                    state: state.into(),
-                    error: error.cloned(),
-                });
+            if state == LoadState::Failed || state != LoadState::Ready && !is_level {
+                missing.push(Missing { name: name.into(), state, error: error.cloned() });
             }
         });
         missing
@@ -185,9 +183,10 @@ impl Level {
             let mut seen = HashSet::default();
             for member in locked.planner().members(pin.slot().id()) {
                 let slot = locked.slots.get(member.id);
-                let (state, error) = (locked.planner().state(member.id), locked.error(member.id));
+                let (state, error) =
+                    (LoadState::of(locked.planner(), member.id), locked.error(member.id));
                 // One name can be there as two types.
-                if seen.insert(slot.name()) || state == State::Failed {
+                if seen.insert(slot.name()) || state == LoadState::Failed {
                     let is_level = slot.of().is::<Members>();
                     visit(Visit {
                         name: slot.name(),
@@ -205,7 +204,7 @@ impl Level {
 
 struct Visit<'a> {
     name: &'a str,
-    state: State,
+    state: LoadState,
     error: Option<&'a Error>,
     is_level: bool,
     size: u64,

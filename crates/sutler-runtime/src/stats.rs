@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use sutler_pack::Kind;
 
-use crate::{LoadState, Manager, bytes::Unbuilt, engine::slot_name, memory::MAIN};
+use crate::{Level, LoadState, Manager, bytes::Unbuilt, engine::slot_name, memory::MAIN};
 
 /// A picture of a manager's memory at one moment.
 #[derive(Clone, Debug, Default)]
@@ -85,10 +85,10 @@ impl Manager {
         let mut stats = Stats { held_bytes: self.core().memory.heap().held(), ..Stats::default() };
         let mut kinds = BTreeMap::new();
         for slot in locked.slots.iter() {
-            let state = planner.state(slot.id()).into();
+            let state = LoadState::of(planner, slot.id());
             *match state {
                 LoadState::Unloaded => &mut stats.unloaded,
-                LoadState::Queued => &mut stats.queued,
+                LoadState::Queued | LoadState::Paused => &mut stats.queued,
                 LoadState::Loading => &mut stats.loading,
                 LoadState::Ready => &mut stats.ready,
                 LoadState::Failed => &mut stats.failed,
@@ -151,6 +151,7 @@ impl Manager {
             .slots
             .iter()
             .map(|slot| slot.name())
+            .filter(|name| !name.starts_with(Level::MADE_IN_CODE))
             .filter(|name| seen.insert(*name))
             .map(Into::into)
             .collect()

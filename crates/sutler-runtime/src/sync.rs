@@ -29,6 +29,19 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// As [`lock`], for a lock that is held for less time than it takes to sleep and be woken.
+pub(crate) fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    /// About as long as a batch is reported in.
+    const TRIES: usize = if cfg!(shuttle) { 0 } else { 64 };
+    for _ in 0..TRIES {
+        if let Ok(guard) = mutex.try_lock() {
+            return guard;
+        }
+        (0..64).for_each(|_| std::hint::spin_loop());
+    }
+    lock(mutex)
+}
+
 /// Wakes those who ran out of work. A listener signs up, looks for work once more, and only then
 /// sleeps, so no ring is lost. Ringing with nobody listening is one atomic read.
 #[derive(Default)]

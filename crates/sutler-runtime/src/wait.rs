@@ -55,7 +55,7 @@ impl Wait {
                 waker: None,
                 refusal: None,
             });
-            let claim = Claim { pins: true, waited: true, ..Claim::default() };
+            let claim = Claim { waited: true, ..Claim::PIN };
             locked.planner_mut().set_claim(slot.id(), self.key, Some(claim));
         }
         let waiter =

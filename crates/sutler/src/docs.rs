@@ -7,3 +7,12 @@ struct Cooking;
 
 #[doc = include_str!("../../../docs/custom-types.md")]
 struct CustomTypes;
+
+#[doc = include_str!("../../../docs/loading.md")]
+struct Loading;
+
+#[doc = include_str!("../../../docs/streaming.md")]
+struct Streaming;
+
+#[doc = include_str!("../../../README.md")]
+struct Readme;

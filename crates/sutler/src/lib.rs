@@ -35,7 +35,7 @@ pub use sutler_runtime::serde_resource;
 pub use sutler_runtime::{
     Block, Buffer, Bytes, Charge, Clock, Cost, Error, ErrorKind, Handle, Holder, Input, KindStats,
     Lazy, Level, Listing, LoadError, LoadState, Loading, Manager, Missing, Pool, PoolStats,
-    Prefetch, Progress, Ref, Resource, Stats, Stream, View,
+    Prefetch, Progress, Ref, Resource, SOURCE_PART, Stats, Stream, View,
 };
 pub use sutler_texture::*;
 

@@ -70,7 +70,7 @@ impl Load {
         loaded.peak_bytes = assets.stats().pools[0].peak;
 
         if let Some(path) = &self.record {
-            let names = assets.request_order().into_iter().filter(|name| !is_own_level(name));
+            let names = assets.request_order().into_iter();
             let written = fs::write(path, names.map(|name| name + "\n").collect::<String>());
             let cannot = |error| Error::new("write", &path.to_string_lossy(), error).into();
             loaded.errors.extend(written.err().map(cannot));
@@ -190,7 +190,7 @@ impl Loaded {
 
 /// Whether `name` is what the runtime calls a level that was made in code.
 fn is_own_level(name: &str) -> bool {
-    name.starts_with("#level-")
+    name.starts_with(Level::MADE_IN_CODE)
 }
 
 /// Words an error of holding in the terms of the command line.

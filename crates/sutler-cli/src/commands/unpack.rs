@@ -71,7 +71,7 @@ impl Unpacker {
     fn unpack(&self, Listing { name, kind, .. }: &Listing) -> Result<Written, Error> {
         let len = if *kind == Kind::BYTES {
             self.copy(name, self.assets.stream(name)?)
-        } else if let Ok(kept) = self.assets.stream(format!("{name}#source")) {
+        } else if let Ok(kept) = self.assets.stream([name, sutler::SOURCE_PART].concat()) {
             self.copy(name, kept)
         } else if *kind == Texture::KIND {
             self.write(name, &self.assets.load::<ImageFile>(name).wait()?)

@@ -284,8 +284,7 @@ impl Work<'_> {
                 .all(|observation| self.holds(observation, &file.name))
                 .then_some(())?;
             let stored = |record: Vec<u8>| {
-                let len = record.len();
-                let draft = Entry::parse(record.into(), 0..len).ok()?.to_draft();
+                let draft = Entry::parse(&record).ok()?.to_draft();
                 // A cook that never saw its file's name serves any file with the same bytes.
                 Some(Stored { draft: EntryDraft { file: file.name.clone(), ..draft }, bundle })
             };

@@ -89,7 +89,8 @@ pub(super) fn pack(
     // itself goes last, and its rename is the moment at which all changes.
     for (number, (copies, segment)) in layout.segments.iter().zip(&segments).enumerate().rev() {
         let mut target = path.as_os_str().to_owned();
-        let mut file = BufWriter::with_capacity(1 << 20, atomic::partial(folder(path))?);
+        let mut file =
+            WholePages(BufWriter::with_capacity(HUGE_PAGE, atomic::partial(folder(path))?));
         if number == 0 {
             file.write_all(&index)?;
         } else {
@@ -100,7 +101,7 @@ pub(super) fn pack(
             done += copy_block(copy, layout.block(copy), cache, &mut chunk, &mut file)?;
             (options.on_progress)(CookProgress { stage: Stage::Writing, done, total });
         }
-        let file = file.into_inner().map_err(io::Error::from)?;
+        let file = file.0.into_inner().map_err(io::Error::from)?;
         file.as_file().sync_all()?;
         let file = atomic::publish(file, target.as_ref())?;
         written.push((target.into(), stamp(&file.metadata()?).map(|stamp| stamp.0)));
@@ -118,6 +119,23 @@ pub(super) fn pack(
         },
         written,
     ))
+}
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Fills its buffer to the brim before each write, so that all writes are aligned huge pages. Linux then
+/// caches the pack in huge pages, which are several times quicker to map.
+struct WholePages<W: Write>(BufWriter<W>);
+
+impl<W: Write> Write for WholePages<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let room = HUGE_PAGE - self.0.buffer().len() % HUGE_PAGE;
+        self.0.write(&bytes[..bytes.len().min(room)])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 impl Layout {

@@ -57,8 +57,7 @@ pub(super) async fn read(mut job: Job, mut memory: Memory, mut other: Option<Res
             Ok(Fetched { entry, blocks }) => {
                 (pending.cooked, pending.blocks) = (entry.or(pending.cooked.take()), Some(blocks));
                 if !was_exact
-                    && let Some(next) =
-                        Box::pin(correct(&job.core, load, &mut pending, &mut memory)).await
+                    && let Some(next) = correct(&job.core, load, &mut pending, &mut memory).await
                 {
                     Some(next.map_or_else(End::Failed, |needs| wait(pending, needs, &memory)))
                 } else if alone || pending.cost.quick {
@@ -142,18 +141,20 @@ async fn correct(
     memory: &mut Memory,
 ) -> Option<Result<Vec<(String, Kind)>, Error>> {
     let (slot, source) = (load.slot(), Some(core.mounts.source(pending.located.mount).label()));
-    let Some(entry) = &pending.cooked else {
-        return Some(Err(Error::load(
-            slot.name(),
-            source,
-            "its source gave blocks, but no entry".into(),
-        )));
+    if let Err(error) = pending.assess(slot.of()) {
+        return Some(Err(Error::load(slot.name(), source, error)));
+    }
+    let needs = match &pending.cooked {
+        None => {
+            return Some(Err(Error::load(
+                slot.name(),
+                source,
+                "its source gave blocks, but no entry".into(),
+            )));
+        }
+        Some(entry) if entry.has_edges() => Box::pin(describe::needs(core, entry)).await,
+        Some(_) => Vec::new(),
     };
-    pending.cost = match describe::cost(slot, entry) {
-        Ok(cost) => cost,
-        Err(error) => return Some(Err(error)),
-    };
-    let needs = describe::needs(core, entry).await;
     let fits =
         needs.is_empty() && pending.cost.pool.is_none() && memory.try_grow(pending.loader_bytes());
     (!fits).then_some(Ok(needs))
@@ -216,7 +217,7 @@ fn build(
 
     let footprint = Footprint { main: build.resident, other: other_bytes };
     let asked = build.asked.take();
-    pending.used_name |= asked.used_name;
+    pending.content.take_if(|_| asked.used_name);
     load.asked = asked.pins;
     load.end = Some(match (on_main, result, memory.take_shortage()) {
         _ if asked.too_soon => {

@@ -1,9 +1,6 @@
 //! The job that finds out what some names are, and what they need.
 
-use std::{
-    panic::{self, AssertUnwindSafe},
-    sync::{Arc, Weak},
-};
+use std::sync::{Arc, Weak};
 
 use sutler_pack::{Entry, Kind};
 
@@ -13,7 +10,7 @@ use super::{
     pending::Pending,
 };
 use crate::{
-    Cost, Description, Error, ErrorKind, Found, LoadError,
+    Description, Error, ErrorKind, Found, LoadError,
     level::{self, Members},
     mounts::Located,
     store::Slot,
@@ -26,42 +23,28 @@ pub(super) async fn describe(mut job: Job) {
     let names: Vec<_> = job.loads.iter().map(|load| load.slot().name()).collect();
     let answers = job.core.mounts.describe(&names).await;
     for (load, answer) in job.loads.iter_mut().zip(answers) {
-        load.end = Some(prepare(&job.core, load.slot(), answer).await.unwrap_or_else(End::Failed));
+        let slot = load.slot();
+        let located = match answer {
+            Ok(located) if (slot.of().accepts)(located.found.kind()) => Ok(located),
+            Ok(located) => Box::pin(original(&job.core, slot, &located)).await,
+            Err(error) => Box::pin(level_from_code(&job.core, slot)).await.unwrap_or(Err(error)),
+        };
+        let assessed =
+            located.map(Pending::new).and_then(|mut pending| match pending.assess(slot.of()) {
+                Ok(()) => Ok(pending),
+                Err(error) => Err(Error::load(slot.name(), None, error)),
+            });
+        load.end = Some(match assessed {
+            Err(error) => End::Failed(error),
+            Ok(pending) => match pending.entry().filter(|entry| entry.has_edges()) {
+                None => End::Plan(pending, Vec::new()),
+                Some(entry) => {
+                    let needs = Box::pin(needs(&job.core, entry)).await;
+                    End::Plan(pending, needs)
+                }
+            },
+        });
     }
-}
-
-async fn prepare(
-    core: &Arc<Core>,
-    slot: Slot<'_>,
-    answer: Result<Located, Error>,
-) -> Result<End, Error> {
-    let located = match answer {
-        Ok(located) if (slot.of().accepts)(located.found.kind()) => located,
-        Ok(located) => Box::pin(original(core, slot, &located)).await?,
-        Err(error) => Box::pin(level_from_code(core, slot)).await.ok_or(error)??,
-    };
-    let Some(entry) = located.found.entry() else {
-        return Ok(End::Plan(Pending::new(located, Cost::default()), Vec::new()));
-    };
-    let cost = cost(slot, entry)?;
-    let needs = if entry.needs().next().is_some() {
-        Box::pin(needs(core, entry)).await
-    } else {
-        Vec::new()
-    };
-    Ok(End::Plan(Pending::new(located, cost), needs))
-}
-
-pub(super) fn cost(slot: Slot<'_>, entry: &Entry) -> Result<Cost, Error> {
-    let mut cost =
-        panic::catch_unwind(AssertUnwindSafe(|| (slot.of().cost)(entry))).map_err(|panic| {
-            Error::load(slot.name(), None, LoadError::from_panic("its loader", &*panic))
-        })?;
-    // The planner takes a named pool to be another than the main one.
-    if let Some((_, bytes)) = cost.pool.take_if(|(name, _)| *name == "main") {
-        cost.heap = cost.heap.saturating_add(bytes);
-    }
-    Ok(cost)
 }
 
 /// The entry's needs with their kinds. One that cannot be described fails in a load of its own.
@@ -90,7 +73,11 @@ async fn original(core: &Core, slot: Slot<'_>, cooked: &Located) -> Result<Locat
         return Ok(located);
     }
     let source = core.mounts.source(cooked.mount).label();
-    Err(Error::load(slot.name(), Some(source), wrong_kind(kind, (of.name)(), of.kind)))
+    Err(Error::load(
+        slot.name(),
+        Some(source),
+        wrong_kind(kind, if of.is::<Members>() { "a level" } else { (of.name)() }, of.kind),
+    ))
 }
 
 pub(crate) fn wrong_kind(found: Kind, type_name: &str, wanted: Kind) -> LoadError {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use sutler_pack::Kind;
+use sutler_pack::{Entry, Kind};
 
 use super::{Core, Locked, pending::Pending};
 use crate::{
@@ -99,17 +99,13 @@ impl Locked<'_> {
             Some(End::Built { pending, value, footprint }) => {
                 built = Some(value);
                 is_level = pending.located.found.kind() == Kind::LEVEL;
-                if of.is::<Bytes>()
-                    && pending
-                        .entry()
-                        .is_some_and(|entry| entry.needs().chain(entry.refers()).next().is_some())
-                {
+                if of.is::<Bytes>() && pending.entry().is_some_and(Entry::has_edges) {
                     self.bytes_with_edges.insert(id);
                 }
                 let outcome = Outcome::Built {
-                    size: pending.entry().map_or(0, |entry| entry.size()),
+                    size: pending.entry().map_or(0, Entry::size),
                     footprint,
-                    content: pending.content(of),
+                    content: pending.content,
                     needs: self.needs_of_value(&pending, &load.asked),
                 };
                 load.pending = Some(pending);
@@ -145,7 +141,7 @@ impl Locked<'_> {
         mut pending: Box<Pending>,
         declared: Vec<(String, Kind)>,
     ) -> Outcome {
-        let (id, of) = (load.ticket.id, load.slot.of());
+        let id = load.ticket.id;
         if !declared.is_empty() {
             pending.needs =
                 declared.iter().map(|(name, kind)| self.slot_by_kind(name, *kind)).collect();
@@ -159,7 +155,7 @@ impl Locked<'_> {
         // A level goes on without a member that fails.
         let strict = if pending.located.found.kind() == Kind::LEVEL { 0 } else { pending.declared };
         let outcome =
-            Outcome::Planned { plan: pending.plan(of), needs: pending.needs.clone(), strict };
+            Outcome::Planned { plan: pending.plan(), needs: pending.needs.clone(), strict };
         self.pending.insert(id, pending);
         outcome
     }
@@ -171,7 +167,8 @@ impl Locked<'_> {
         if holder.id == slot.of().id || self.made.contains_key(slot.name()) {
             return None;
         }
-        let id = self.slots.find(slot.name(), holder)?.id();
+        let id =
+            self.core.names.find(slot.name(), holder.id).filter(|holder| holder.is_ready())?.id();
         let hides_edges = found.entry().is_none() && self.bytes_with_edges.contains(&id);
         (self.planner.state(id) == State::Ready && !hides_edges).then(|| Pin::new(self, id))
     }

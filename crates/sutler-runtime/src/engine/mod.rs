@@ -1,6 +1,6 @@
 //! Joins the planner to the store, the sources and the threads.
 //!
-//! There is one lock. Under it run only the planner and the writes to slots: wakers are woken and
+//! The planner has one lock. Under it run only the planner and the writes to slots: wakers are woken and
 //! values are dropped after it is released.
 
 mod build;
@@ -36,14 +36,14 @@ use crate::{
     memory::{Budget, MAIN},
     mounts::Mounts,
     planner::{Id, Planner, Recency},
-    store::{Generations, Litter, Pin, Slots, Type, Value, dispose},
-    sync::{Bell, Mutex, MutexGuard, lock},
+    store::{Litter, Names, Pin, Slots, Type, Value, dispose},
+    sync::{Bell, Mutex, MutexGuard, lock_eagerly},
 };
 
 /// All that a manager's handles, workers and jobs share.
 pub(crate) struct Core {
     state: Mutex<State>,
-    pub(crate) generations: Generations,
+    pub(crate) names: Arc<Names>,
     pub(crate) recency: Recency,
     pub(crate) mounts: Mounts,
     /// An empty reservation, from which the heap is reached.
@@ -101,10 +101,10 @@ impl Core {
                 this.upgrade().into_iter().for_each(|core| core.announce_work())
             });
             let (memory, recency) = (Memory::new(&budget.pools()[MAIN]), Recency::default());
-            let (slots, generations) = Slots::new();
+            let names = Arc::new(Names::new());
             let state = State {
                 planner: Planner::new(budget, config.idle_cache, recency.clone()),
-                slots,
+                slots: Slots::new(names.clone()),
                 types: [Type::of::<Bytes>(), Type::of::<Members>()]
                     .into_iter()
                     .map(|of| (of.kind, of))
@@ -124,7 +124,7 @@ impl Core {
             };
             Self {
                 state: Mutex::new(state),
-                generations,
+                names,
                 recency,
                 mounts: Mounts::new(config.sources),
                 memory,
@@ -139,23 +139,14 @@ impl Core {
     }
 
     pub(crate) fn lock<'a>(self: &'a Arc<Self>) -> Locked<'a> {
-        Locked {
-            core: self,
-            state: Some(lock(&self.state)),
-            changed: false,
-            wake: Vec::new(),
-            litter: Vec::new(),
-        }
+        let mut state = lock_eagerly(&self.state);
+        let changed = state.adopt();
+        Locked { core: self, state: Some(state), changed, wake: Vec::new(), litter: Vec::new() }
     }
 
     /// Pins the slot for `name` and `of`, which starts its load if it has none.
     pub(crate) fn pin(self: &Arc<Self>, name: &str, of: &'static Type) -> Pin {
-        let name = slot_name(name);
-        Pin::find(self, &name, of.id).unwrap_or_else(|| {
-            let mut locked = self.lock();
-            let id = locked.slot(&name, of);
-            Pin::new(&mut locked, id)
-        })
+        Pin::named(self, &slot_name(name), of)
     }
 }
 
@@ -176,11 +167,24 @@ impl State {
 
     /// The slot for `name`, which is a [`slot_name`], and `of`. It is made if it is new.
     pub(crate) fn slot(&mut self, name: &str, of: &'static Type) -> Id {
-        self.slots.find(name, of).map(|slot| slot.id()).unwrap_or_else(|| {
+        let id = self.slots.find_or_add(name, of);
+        self.adopt();
+        id
+    }
+
+    /// Tells the planner of the slots that were made without its lock, and says whether there were any.
+    fn adopt(&mut self) -> bool {
+        let new = self.slots.adopt();
+        for id in new.clone() {
+            let slot = self.slots.get(id);
+            let (of, pinned) = (slot.of(), slot.pins() > 0);
             self.register(of);
             self.planner.add();
-            self.slots.add(name, of)
-        })
+            if pinned {
+                self.planner.set_pinned(id, true);
+            }
+        }
+        !new.is_empty()
     }
 
     /// The slot that a level or a need uses for an entry of `kind`.
@@ -267,7 +271,7 @@ impl Drop for Locked<'_> {
         self.apply_effects();
         let core = self.core;
         let has_work = self.changed && self.planner.queued() + self.runnable.len() > 0;
-        let ended = self.slots.publish(&core.generations);
+        let ended = self.slots.publish();
         self.state = None;
         if has_work {
             core.announce_work();

@@ -1,9 +1,11 @@
 //! What is known about a load between its jobs, and the plan that follows from it.
 
+use std::panic::{self, AssertUnwindSafe};
+
 use sutler_pack::{Entry, Lifetime, hash::ContentId};
 
 use crate::{
-    Block, Cost, Memory,
+    Block, Cost, LoadError, Memory,
     memory::{PoolId, rounded},
     mounts::Located,
     planner::{Footprint, Id, Plan},
@@ -28,15 +30,16 @@ pub(super) struct Pending {
     /// What earlier runs lacked.
     pub(super) extra: u64,
     pub(super) alone: bool,
-    pub(super) used_name: bool,
+    /// Identifies the value that it will have, unless that depends on its name.
+    pub(super) content: Option<ContentId>,
 }
 
 impl Pending {
-    pub(super) fn new(located: Located, cost: Cost) -> Box<Self> {
+    pub(super) fn new(located: Located) -> Box<Self> {
         Box::new(Self {
             located,
             cooked: None,
-            cost,
+            cost: Cost::default(),
             pool: None,
             needs: Vec::new(),
             declared: 0,
@@ -45,7 +48,7 @@ impl Pending {
             admitted: None,
             extra: 0,
             alone: false,
-            used_name: false,
+            content: None,
         })
     }
 
@@ -59,10 +62,18 @@ impl Pending {
         self.blocks.is_none() && self.lender.is_none() && !is_empty
     }
 
-    /// Identifies the value that it will have, if equal entries give equal values.
-    pub(super) fn content(&self, of: &Type) -> Option<ContentId> {
-        let entry = self.entry().filter(|_| !self.used_name)?;
-        Some(ContentId((u128::from_le_bytes(entry.content().0) ^ of.salt()).to_le_bytes()))
+    /// Works out what follows from the entry, once that is known, for a value of type `of`.
+    pub(super) fn assess(&mut self, of: &Type) -> Result<(), LoadError> {
+        let Some(entry) = self.entry() else { return Ok(()) };
+        let content = u128::from_le_bytes(entry.content().0) ^ of.salt();
+        self.cost = panic::catch_unwind(AssertUnwindSafe(|| (of.cost)(entry)))
+            .map_err(|panic| LoadError::from_panic("its loader", &*panic))?;
+        self.content = Some(ContentId(content.to_le_bytes()));
+        // The planner takes a named pool to be another than the main one.
+        if let Some((_, bytes)) = self.cost.pool.take_if(|(name, _)| *name == "main") {
+            self.cost.heap = self.cost.heap.saturating_add(bytes);
+        }
+        Ok(())
     }
 
     /// What the loader may take beside the blocks.
@@ -70,7 +81,7 @@ impl Pending {
         rounded(self.cost.heap).saturating_add(self.cost.scratch)
     }
 
-    pub(super) fn plan(&self, of: &Type) -> Plan {
+    pub(super) fn plan(&self) -> Plan {
         let found = &self.located.found;
         let must_read = self.must_fetch();
         let (mut kept, mut dropped) = (0u64, 0u64);
@@ -86,8 +97,8 @@ impl Pending {
         let reading = |bytes| if must_read { bytes } else { 0 };
         let scratch = [dropped, reading(found.scratch), self.cost.scratch, self.extra];
         Plan {
-            content: self.content(of),
-            size: self.entry().map_or(found.size(), Entry::size),
+            content: self.content,
+            size: self.entry().map_or_else(|| found.size(), Entry::size),
             footprint: Footprint {
                 main: kept.saturating_add(rounded(self.cost.heap)),
                 other: self.pool.zip(self.cost.pool.map(|(_, bytes)| bytes)),

@@ -95,7 +95,7 @@ impl Core {
         self.clock.now().as_nanos() as u64
     }
 
-    pub(super) fn announce_work(&self) {
+    pub(crate) fn announce_work(&self) {
         self.work_bell.ring(if self.threads == 0 { usize::MAX } else { 1 });
     }
 
@@ -223,7 +223,7 @@ impl Core {
         let began = self.clock.now();
         self.lock().main_thread = thread::current().id();
         let mut worked = false;
-        while self.step(true) {
+        while self.step() {
             worked = true;
             if self.clock.now().saturating_sub(began) >= slice {
                 break;
@@ -243,25 +243,31 @@ impl Core {
     }
 
     /// Does one piece of the work that no worker will. Says whether there was any.
-    fn step(self: &Arc<Self>, on_main: bool) -> bool {
-        if let Some(work) = on_main.then(|| self.lock().on_main.pop_front()).flatten() {
-            work();
-            return true;
+    fn step(self: &Arc<Self>) -> bool {
+        let mut locked = self.lock();
+        let on_main = !locked.on_main.is_empty() && locked.main_thread == thread::current().id();
+        let work = on_main.then(|| locked.on_main.pop_front()).flatten();
+        drop(locked);
+        match work {
+            Some(work) => work(),
+            None if self.threads == 0
+                && let Some(work) = self.take_work() =>
+            {
+                self.run(work)
+            }
+            None => return false,
         }
-        (self.threads == 0).then(|| self.take_work()).flatten().map(|work| self.run(work)).is_some()
+        true
     }
 
     /// Lets a waiting thread do a piece of its share of the work, and says whether there was any.
     /// `waker` is woken when there is more.
     pub(crate) fn help(self: &Arc<Self>, key: u32, waker: &Waker) -> bool {
-        let on_main = self.lock().main_thread == thread::current().id();
-        if on_main {
-            self.main_bell.listen(key, waker);
-        }
+        self.main_bell.listen(key, waker);
         if self.threads == 0 {
             self.work_bell.listen(key, waker);
         }
-        self.step(on_main) || self.threads == 0 && self.clock.skip_ahead()
+        self.step() || self.threads == 0 && self.clock.skip_ahead()
     }
 
     /// Undoes the listening of [`Core::help`].

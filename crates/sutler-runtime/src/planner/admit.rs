@@ -10,7 +10,9 @@ use super::{
 use crate::memory::{MAIN, PoolId};
 
 /// Describing this many takes about as long as reading a batch.
-const DESCRIBE_BATCH: usize = 128;
+const DESCRIBE_BATCH: usize = 64;
+/// How many nodes it takes to tell the order of requests from chance.
+const RIPE: usize = 32;
 
 /// What became of an attempt to admit the head of the queue.
 enum Admission {
@@ -55,7 +57,34 @@ impl Planner {
 
     /// The most urgent node that has not been admitted.
     fn head(&self) -> Option<Turn> {
-        self.first(Step::Describe).into_iter().chain(self.first(Step::Read)).min()
+        match (self.first(Step::Describe), self.first(Step::Read)) {
+            (Some(describe), Some(read))
+                if describe.urgency == read.urgency && self.is_ripe(read) =>
+            {
+                Some(read)
+            }
+            (describe, read) => describe.into_iter().chain(read).min(),
+        }
+    }
+
+    /// Whether to read from `first` on although others that are as urgent have yet to be described.
+    ///
+    /// Those go first as a rule, since the reads can then be put in order. But where nodes are being asked
+    /// for in that order anyway, there is nothing to gain, and their state is still in the CPU's cache.
+    fn is_ripe(&self, first: Turn) -> bool {
+        let ahead = || {
+            self.queues[Step::Read as usize].iter().take_while(|turn| turn.urgency == first.urgency)
+        };
+        let in_order = ahead().zip(ahead().skip(1)).take(RIPE).filter(|(a, b)| a.id < b.id);
+        first.urgency.family() == NO_FAMILY && in_order.count() >= RIPE * 7 / 8
+    }
+
+    /// Whether the queue stands still until some memory is released.
+    pub(crate) fn is_paused(&self) -> bool {
+        self.is_still()
+            && self
+                .head()
+                .is_some_and(|head| head.step == Step::Read && self.lack(head.id).is_some())
     }
 
     /// Refuses a wait that only a long-lived view holds up.
@@ -83,7 +112,7 @@ impl Planner {
     fn like(&self, head: Turn) -> impl Iterator<Item = Id> {
         let rival = self.first(if head.step == Step::Read { Step::Describe } else { Step::Read });
         let alike = move |turn: &&Turn| {
-            rival.is_none_or(|rival| **turn < rival)
+            rival.is_none_or(|rival| turn.urgency <= rival.urgency)
                 && turn.urgency.is_waited() == head.urgency.is_waited()
                 && turn.urgency.family() == head.urgency.family()
         };
@@ -170,11 +199,11 @@ impl Planner {
         let serial = self.next_serial();
         self.running += batch.len();
         let ticket = |id| {
-            self.enter(id, State::Running(step));
             let work = self.work(id);
             work.serial = serial;
             let describes_family = step == Step::Describe && work.urgency.family() != NO_FAMILY;
             self.describing_families += usize::from(describes_family);
+            self.enter(id, State::Running(step));
             Ticket { id, serial, describes_family }
         };
         let tickets = batch.into_iter().map(ticket).collect();

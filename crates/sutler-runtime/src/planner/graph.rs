@@ -117,7 +117,10 @@ impl Planner {
         }
         match self.twin_of(id) {
             None => self.enter(id, State::Queued(Step::Read)),
-            Some(twin) if self.offered(twin) == self.work(id).plan.content => self.share(id, twin),
+            Some(twin) if self.offered(twin) == self.work(id).plan.content => {
+                self.share(id, twin);
+                self.marked.push_back(id);
+            }
             Some(_) => self.unshare(id),
         }
     }
@@ -177,9 +180,10 @@ impl Planner {
         work.needs_bytes = needs_bytes;
         // It keeps its family, or else each later one could evict it, and be evicted in turn.
         let family = work.family;
-        self.unweighed.remove(&family);
+        if family != NO_FAMILY {
+            self.unweighed.remove(&family);
+        }
         self.enter(id, State::Ready);
-        self.marked.push_back(id);
     }
 
     /// Replaces the node's needs, keeping the first of any that repeat.
@@ -203,8 +207,8 @@ impl Planner {
         self.for_each_need(id, |need| match (holds, linked) {
             (true, true) => need.holders += 1,
             (true, false) => need.holders -= 1,
-            (false, true) => _ = need.work.get_or_insert_default().wanted_by.insert(want),
-            (false, false) => _ = need.work.get_or_insert_default().wanted_by.remove(&want),
+            (false, true) => _ = need.work_mut().wanted_by.insert(want),
+            (false, false) => _ = need.work_mut().wanted_by.remove(&want),
         });
     }
 
@@ -219,6 +223,9 @@ impl Planner {
 
     /// Has those who wait for the node look again, now that it has ended or no longer has.
     pub(super) fn tell_parents(&mut self, id: Id) {
+        if self.node(id).work.as_ref().is_none_or(|work| work.wanted_by.is_empty()) {
+            return;
+        }
         let parents: Vec<_> = self.parents(id).collect();
         if !self.state(id).has_ended() {
             for &parent in &parents {

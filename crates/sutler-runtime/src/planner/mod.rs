@@ -333,7 +333,7 @@ impl Planner {
     }
 
     fn work(&mut self, id: Id) -> &mut Work {
-        self.node_mut(id).work.get_or_insert_default()
+        self.node_mut(id).work_mut()
     }
 
     /// Lets a new claim try again where only [`Planner::want_once`] remembers a failure.
@@ -380,7 +380,7 @@ impl Planner {
     fn enter(&mut self, id: Id, state: State) {
         let old = self.state(id);
         self.set_queued(id, false);
-        if old.holds_needs() != state.holds_needs() {
+        if !self.node(id).needs().is_empty() && old.holds_needs() != state.holds_needs() {
             self.set_linked(id, false);
             self.node_mut(id).state = state;
             self.set_linked(id, true);
@@ -400,16 +400,15 @@ impl Planner {
 
     fn set_queued(&mut self, id: Id, queued: bool) {
         let State::Queued(step) = self.state(id) else { return };
-        let work = self.work(id);
-        let position = if step == Step::Describe { 0 } else { work.plan.position };
-        let turn = Turn { urgency: work.urgency, step, position, id };
+        let position = if step == Step::Describe { 0 } else { self.work(id).plan.position };
+        let turn = Turn { urgency: self.node(id).urgency(), step, position, id };
         let queue = &mut self.queues[step as usize];
         if queued { queue.insert(turn) } else { queue.remove(&turn) }
     }
 
     fn update_urgency(&mut self, id: Id) {
         let node = self.node(id);
-        if node.work.is_none() && (node.state != State::Absent || !node.pinned) {
+        if node.work.is_none() {
             return;
         }
         let (pinned, horizon) = (node.pinned, self.horizon);
@@ -423,7 +422,7 @@ impl Planner {
         self.set_queued(id, true);
         if !self.state(id).holds_needs() {
             self.for_each_need(id, |need| {
-                let wanted_by = &mut need.work.get_or_insert_default().wanted_by;
+                let wanted_by = &mut need.work_mut().wanted_by;
                 wanted_by.remove(&(old, id));
                 wanted_by.insert((new, id));
             });

@@ -58,6 +58,11 @@ pub(crate) struct Claim {
     pub(crate) deadline: Option<u64>,
 }
 
+impl Claim {
+    /// What a handle says when it has said nothing.
+    pub(crate) const PIN: Self = Self { pins: true, waited: false, priority: 0, deadline: None };
+}
+
 /// The bytes that a value takes while it is resident.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Footprint {
@@ -204,7 +209,17 @@ impl Node {
     }
 
     pub(super) fn urgency(&self) -> Urgency {
-        self.work.as_ref().map_or(Urgency::NONE, |work| work.urgency)
+        match &self.work {
+            Some(work) => work.urgency,
+            // Most loads are only pinned, and get their `Work` from the thread that starts them.
+            None if self.state == State::Queued(Step::Describe) => Urgency::PINNED,
+            None => Urgency::NONE,
+        }
+    }
+
+    pub(super) fn work_mut(&mut self) -> &mut Work {
+        let urgency = self.urgency();
+        self.work.get_or_insert_with(|| Box::new(Work { urgency, ..Work::default() }))
     }
 
     pub(super) fn needs(&self) -> &[Id] {
@@ -230,7 +245,7 @@ impl Node {
     pub(super) fn set_footprint(&mut self, footprint: Footprint) {
         self.units = footprint.main.div_ceil(UNIT).try_into().unwrap_or(u32::MAX);
         if footprint.other.is_some() || self.work.is_some() {
-            self.work.get_or_insert_default().other = footprint.other;
+            self.work_mut().other = footprint.other;
         }
     }
 

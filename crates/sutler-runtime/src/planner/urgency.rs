@@ -21,15 +21,20 @@ impl Urgency {
     /// Of a node that nothing wants.
     pub(super) const NONE: Self = Self(u128::MAX);
 
-    fn of_claim(claim: Claim, horizon: u64, family: u32) -> Self {
-        let due =
-            claim.deadline.filter(|due| *due <= horizon).unwrap_or(u64::MAX).min(u64::MAX >> 2);
+    /// Of a node that is pinned and nothing more.
+    pub(super) const PINNED: Self = Self::of_claim(Claim::PIN, 0, NO_FAMILY);
+
+    const fn of_claim(claim: Claim, horizon: u64, family: u32) -> Self {
+        let due = match claim.deadline {
+            Some(due) if due <= horizon && due < u64::MAX >> 2 => due,
+            _ => u64::MAX >> 2,
+        };
         Self(
-            u128::from(!claim.waited) << 127
-                | u128::from(due) << 65
-                | u128::from(i32::MAX.abs_diff(claim.priority)) << 33
-                | u128::from(!claim.pins) << 32
-                | u128::from(family),
+            (!claim.waited as u128) << 127
+                | (due as u128) << 65
+                | (i32::MAX.abs_diff(claim.priority) as u128) << 33
+                | (!claim.pins as u128) << 32
+                | family as u128,
         )
     }
 
@@ -42,11 +47,7 @@ impl Urgency {
             urgency = urgency.min(Self::of_claim(*claim, horizon, work.family));
         }
         if plain_pin || work.once {
-            urgency = urgency.min(Self::of_claim(
-                Claim { pins: true, ..Claim::default() },
-                horizon,
-                work.family,
-            ));
+            urgency = urgency.min(Self::of_claim(Claim::PIN, horizon, work.family));
         }
         urgency
     }

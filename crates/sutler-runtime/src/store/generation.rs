@@ -33,7 +33,7 @@ impl Drop for Generation {
 }
 
 /// The readers' side of the store.
-pub(crate) struct Generations(pub(super) ArcSwap<Generation>);
+pub(super) struct Generations(pub(super) ArcSwap<Generation>);
 
 impl Generations {
     pub(super) fn new(table: Arc<Table>) -> Self {

@@ -2,12 +2,13 @@
 //!
 //! A name and a type own a *slot*, which points to an immutable *value*. Readers find slots through a
 //! table and follow that pointer while they hold a *generation*; a value that leaves its slot is kept
-//! until every generation that could have seen it is gone. There is one writer at a time: the holder
-//! of the manager's lock.
+//! until every generation that could have seen it is gone. Only the holder of the manager's
+//! lock changes a slot's value.
 //!
 //! All of the runtime's unsafe code that is not about block memory is in this module.
 
 mod generation;
+mod names;
 mod pin;
 #[cfg(all(test, shuttle))]
 mod races;
@@ -15,7 +16,8 @@ mod slot;
 mod table;
 mod value;
 
-pub(crate) use generation::{Generation, Generations, Litter, dispose};
+pub(crate) use generation::{Generation, Litter, dispose};
+pub(crate) use names::Names;
 pub(crate) use pin::{Identity, Pin, Reader};
 pub(crate) use slot::{Slot, Slots};
 pub(crate) use value::{Charges, Type, Value, Version};

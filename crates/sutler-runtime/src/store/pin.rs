@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, atomic::Ordering::*},
 };
 
-use super::{Generation, Slot, Value};
+use super::{Generation, Slot, Type, Value};
 use crate::{
     engine::{Core, Locked},
     planner::Id,
@@ -37,8 +37,7 @@ impl Identity {
     }
 
     pub(crate) fn pin(&self) -> Pin {
-        Pin::join(&self.core, self.slot)
-            .unwrap_or_else(|| Pin::new(&mut self.core.lock(), self.slot.id()))
+        Pin::of(&self.core, self.slot)
     }
 }
 
@@ -64,10 +63,25 @@ impl Pin {
         pin
     }
 
-    /// Pins the slot called `name` with no lock, if it is pinned already.
-    pub(crate) fn find(core: &Arc<Core>, name: &str, of: TypeId) -> Option<Self> {
-        // SAFETY: `core` owns the slots in its table.
-        Self::join(core, unsafe { core.generations.0.load().table.find(name, of) }?)
+    /// Pins the slot for `name` and `of`. This takes the manager's lock only for a slot that exists
+    /// and has no pin.
+    pub(crate) fn named(core: &Arc<Core>, name: &str, of: &'static Type) -> Self {
+        let mut first = None;
+        let slot = core.names.find(name, of.id).unwrap_or_else(|| {
+            // A new slot has no value to unload, and the planner finds it pinned when it adopts it.
+            core.names.find_or_add(name, of, |slot| first = Some(Self::count(core, slot)))
+        });
+        match first {
+            Some(pin) => {
+                core.announce_work();
+                pin
+            }
+            None => Self::of(core, slot),
+        }
+    }
+
+    fn of(core: &Arc<Core>, slot: Slot<'_>) -> Self {
+        Self::join(core, slot).unwrap_or_else(|| Self::new(&mut core.lock(), slot.id()))
     }
 
     fn join(core: &Arc<Core>, slot: Slot<'_>) -> Option<Self> {
@@ -113,7 +127,7 @@ impl Pin {
         if !self.slot.is_ready() {
             return None;
         }
-        let _generation = self.with_core(|core| core.generations.0.load());
+        let _generation = self.with_core(|core| core.names.generations.0.load());
         // SAFETY: a generation of the slot's manager is held.
         unsafe { self.slot.value() }
     }
@@ -158,7 +172,7 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(core: &'a Arc<Core>) -> Self {
-        Self { core, generation: core.generations.0.load_full() }
+        Self { core, generation: core.names.generations.0.load_full() }
     }
 
     #[inline]

@@ -2,13 +2,14 @@
 
 use std::{
     marker::PhantomData,
-    mem::{self, ManuallyDrop, MaybeUninit},
+    mem::{self, ManuallyDrop},
+    ops::Range,
     ptr::{self, NonNull},
     slice,
     sync::Arc,
 };
 
-use super::{Generation, Generations, Litter, Type, Value, Version, push_tightly, table::Table};
+use super::{Generation, Litter, Names, Type, Value, Version, push_tightly};
 use crate::{
     memory::Leaving,
     planner::{Id, Recency},
@@ -30,15 +31,18 @@ pub(super) struct Head {
 
 /// Aligned for a head, which a `u64` is not on 32-bit x86.
 #[repr(align(8))]
-struct Word(#[expect(dead_code, reason = "only its size matters")] u64);
+pub(super) struct Word(#[expect(dead_code, reason = "only its size matters")] u64);
 
 const _: () = assert!(align_of::<Head>() <= align_of::<Word>());
 
 const NAME_AT: usize = size_of::<Head>() + size_of::<u16>();
-/// Slots are carved from chunks of this many words, which the longest name fits.
-const CHUNK_WORDS: usize = 2 << 10;
 
-/// A slot of [`Slots`] that outlive `'a`.
+/// How many words a slot with this name takes.
+pub(super) fn words_for(name: &str) -> usize {
+    (NAME_AT + name.len()).div_ceil(size_of::<Word>())
+}
+
+/// A slot of [`Names`] that outlive `'a`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Slot<'a>(pub(super) NonNull<Head>, pub(super) PhantomData<&'a Head>);
 
@@ -48,15 +52,45 @@ unsafe impl Send for Slot<'_> {}
 unsafe impl Sync for Slot<'_> {}
 
 impl<'a> Slot<'a> {
+    /// Makes an empty slot at `start`.
+    ///
+    /// # Safety
+    /// The [`words_for`] the name from `start` must be the slot's alone for `'a`, and the name's length
+    /// must fit a `u16`.
+    pub(super) unsafe fn write(
+        start: NonNull<Word>,
+        id: Id,
+        name: &str,
+        of: &'static Type,
+    ) -> Self {
+        let head = start.cast::<Head>();
+        // SAFETY: the caller vouches for the room, and a word is aligned for a head.
+        unsafe {
+            head.write(Head {
+                value: AtomicPtr::default(),
+                of,
+                touched: 0.into(),
+                pins: 0.into(),
+                id,
+            });
+            head.add(1).cast::<u16>().write(name.len() as u16);
+            head.cast::<u8>()
+                .add(NAME_AT)
+                .as_ptr()
+                .copy_from_nonoverlapping(name.as_ptr(), name.len());
+        }
+        Self(head, PhantomData)
+    }
+
     #[inline]
     pub(super) fn head(self) -> &'a Head {
-        // SAFETY: `Slots::add` wrote the head, and it is freed only with the `Slots`.
+        // SAFETY: `Slot::write` wrote the head, and it is freed only with the `Names`.
         unsafe { self.0.as_ref() }
     }
 
     #[inline]
     pub(crate) fn name(self) -> &'a str {
-        // SAFETY: `Slots::add` wrote the length and the UTF-8 behind the head, and they never change.
+        // SAFETY: `Slot::write` wrote the length and the UTF-8 behind the head, and they never change.
         unsafe {
             let len = self.0.add(1).cast::<u16>().read();
             str::from_utf8_unchecked(slice::from_raw_parts(
@@ -127,36 +161,27 @@ impl<'a> Slot<'a> {
     }
 }
 
-/// The writer's side of the store.
+/// The slots that the planner knows, by id, and the only way to change their values.
 pub(crate) struct Slots {
+    names: Arc<Names>,
     by_id: Vec<Slot<'static>>,
-    chunks: Vec<NonNull<[MaybeUninit<Word>]>>,
-    /// Words used in the last chunk.
-    used: usize,
-    table: Arc<Table>,
-    table_grew: bool,
     /// What has left its slot since the last generation began.
     retired: Litter,
 }
 
-// SAFETY: the chunks are owned boxes, kept as pointers so that slots may point into them.
-unsafe impl Send for Slots {}
-
 impl Slots {
-    pub(crate) fn new() -> (Self, Generations) {
-        let table = Arc::new(Table::new());
-        let generations = Generations::new(table.clone());
-        (
-            Self {
-                by_id: Vec::new(),
-                chunks: Vec::new(),
-                used: CHUNK_WORDS,
-                table,
-                table_grew: false,
-                retired: Vec::new(),
-            },
-            generations,
-        )
+    pub(crate) fn new(names: Arc<Names>) -> Self {
+        Self { names, by_id: Vec::new(), retired: Vec::new() }
+    }
+
+    /// Takes on the slots that were made since the last call, and gives their ids.
+    pub(crate) fn adopt(&mut self) -> Range<Id> {
+        let first = self.by_id.len() as Id;
+        for slot in self.names.take_new() {
+            // SAFETY: we keep the names alive, and lend the slot for no longer.
+            push_tightly(&mut self.by_id, unsafe { slot.detach() });
+        }
+        first..self.by_id.len() as Id
     }
 
     pub(crate) fn get(&self, id: Id) -> Slot<'_> {
@@ -167,43 +192,9 @@ impl Slots {
         self.by_id.iter().copied()
     }
 
-    pub(crate) fn find(&self, name: &str, of: &Type) -> Option<Slot<'_>> {
-        // SAFETY: the slots in the table are our own.
-        unsafe { self.table.find(name, of.id) }
-    }
-
-    /// Adds a slot that is not there yet, with the next id.
-    pub(crate) fn add(&mut self, name: &str, of: &'static Type) -> Id {
-        let words = (NAME_AT + name.len()).div_ceil(size_of::<Word>());
-        assert!(words <= CHUNK_WORDS, "names are cut to length before they get a slot");
-        if self.used + words > CHUNK_WORDS {
-            self.chunks.push(NonNull::from(Box::leak(Box::new_uninit_slice(CHUNK_WORDS))));
-            self.used = 0;
-        }
-        let id = Id::try_from(self.by_id.len()).expect("memory runs out before ids do");
-        let head = Head { value: AtomicPtr::default(), of, touched: 0.into(), pins: 0.into(), id };
-        // SAFETY: `words` words from `used` are inside the chunk, aligned for a head and not yet given out.
-        let slot = unsafe {
-            let start =
-                self.chunks[self.chunks.len() - 1].cast::<Word>().add(self.used).cast::<Head>();
-            start.write(head);
-            start.add(1).cast::<u16>().write(name.len() as u16);
-            start
-                .cast::<u8>()
-                .add(NAME_AT)
-                .as_ptr()
-                .copy_from_nonoverlapping(name.as_ptr(), name.len());
-            Slot(start, PhantomData)
-        };
-        self.used += words;
-        push_tightly(&mut self.by_id, slot);
-        if self.table.is_full(self.by_id.len()) {
-            self.table = Arc::new(self.table.grown(&self.by_id));
-            self.table_grew = true;
-        } else {
-            self.table.insert(slot);
-        }
-        id
+    /// The id of the slot for `name` and `of`, which is made if it is new. It may have yet to be adopted.
+    pub(crate) fn find_or_add(&self, name: &str, of: &'static Type) -> Id {
+        self.names.find_or_add(name, of, |_| {}).id()
     }
 
     pub(crate) fn value(&self, id: Id) -> Option<Value> {
@@ -232,9 +223,8 @@ impl Slots {
     }
 
     /// Starts a new generation if readers need one. The result is to be dropped outside the lock.
-    pub(crate) fn publish(&mut self, generations: &Generations) -> Option<Arc<Generation>> {
-        let changed = mem::take(&mut self.table_grew) || !self.retired.is_empty();
-        changed.then(|| generations.advance(self.table.clone(), mem::take(&mut self.retired)))
+    pub(crate) fn publish(&mut self) -> Option<Arc<Generation>> {
+        (!self.retired.is_empty()).then(|| self.names.retire(mem::take(&mut self.retired)))
     }
 }
 
@@ -242,11 +232,6 @@ impl Drop for Slots {
     fn drop(&mut self) {
         for id in 0..self.by_id.len() {
             self.set(id as Id, None, Vec::new());
-        }
-        self.retired.clear();
-        for chunk in &self.chunks {
-            // SAFETY: it is a leaked box, and whoever could point into it keeps these slots alive.
-            drop(unsafe { Box::from_raw(chunk.as_ptr()) });
         }
     }
 }

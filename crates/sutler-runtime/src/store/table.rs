@@ -49,10 +49,13 @@ impl Table {
         count > self.buckets.len() * WAYS * 7 / 8
     }
 
-    /// A larger table with `slots` in it.
-    pub(super) fn grown(&self, slots: &[Slot<'_>]) -> Self {
+    /// A larger table with the same slots. Only the thread that inserts may call this.
+    pub(super) fn grown(&self) -> Self {
         let table = Self::with_buckets(self.buckets.len() * 2);
-        slots.iter().for_each(|slot| table.insert(*slot));
+        let heads = self.buckets.iter().flat_map(|bucket| &bucket.slots);
+        heads
+            .filter_map(|head| NonNull::new(head.load(Relaxed)))
+            .for_each(|head| table.insert(Slot(head, PhantomData)));
         table
     }
 

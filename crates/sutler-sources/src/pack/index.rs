@@ -117,32 +117,35 @@ impl Index {
         names: &[&str],
         then: impl Fn(Entry) -> T,
     ) -> Vec<Result<Option<T>, LoadError>> {
-        let keys: Vec<_> = names.iter().map(|name| name_key(name)).collect();
+        let keys = names.iter().map(|name| name_key(name));
+        let keys: Vec<_> = keys.map(|key| Some((self.directory.page_of(key)?, key))).collect();
         let fetched = match self.whole.is_empty() {
             true => {
-                self.fetch(
-                    ranges,
-                    keys.iter().filter_map(|key| self.directory.page_of(*key)).collect(),
-                )
-                .await
+                self.fetch(ranges, keys.iter().flatten().map(|(page, _)| *page).collect()).await
             }
             false => HashMap::default(),
         };
-        let find = |(name, &key): (&&str, &u64)| {
-            let Some(number) = self.directory.page_of(key) else { return Ok(None) };
+        let search = |(number, key): (usize, u64)| {
             let page = match self.whole.get(number) {
                 Some(page) => page.as_ref().map_err(|error| failed(error.clone()))?,
                 None => fetched[&number].as_ref().map_err(LoadError::duplicate)?,
             };
+            Ok::<_, LoadError>((page, page.with_key(key)))
+        };
+        let places: Vec<_> = keys.into_iter().map(|key| key.map(search)).collect();
+        for (page, indexes) in places.iter().flatten().flatten() {
+            indexes.clone().for_each(|index| page.touch(index));
+        }
+        let choose = |(name, place): (&&str, Option<Result<(&Page, Range<usize>), _>>)| {
+            let Some((page, indexes)) = place.transpose()? else { return Ok(None) };
             let mut damage = None;
-            let entries = page
-                .with_key(key)
-                .map_while(|entry| entry.map_err(|error| damage = Some(error)).ok());
+            let entries = indexes
+                .map_while(|index| page.entry(index).map_err(|error| damage = Some(error)).ok());
             let chosen = name::choose(name, entries, Entry::name);
             damage.map_or(Ok(()), |error| Err(failed(error)))?;
             Ok(chosen.map_err(|error| LoadError::new(ErrorKind::BadName, error))?.map(&then))
         };
-        names.iter().zip(&keys).map(find).collect()
+        names.iter().zip(places).map(choose).collect()
     }
 
     /// Visits every entry, without filling the cache.

@@ -45,7 +45,7 @@ fn repair_page(pack: &mut [u8], page: usize) -> Option<()> {
     let mut start = records;
     for at in 0..count {
         let end = records + number(pack, ends + 4 * at, 4)?;
-        let entry = Entry::parse(pack.get(start..end)?.into(), 0..end - start).ok()?;
+        let entry = Entry::parse(pack.get(start..end)?).ok()?;
         // The rows of the chunks are last in the record.
         let chunks: usize = entry.blocks().map(|block| block.chunks().len()).sum();
         let mut row = start + entry.record().len() - 8 * chunks;

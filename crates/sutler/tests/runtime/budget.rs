@@ -16,7 +16,7 @@ fn background_loads_pause_at_the_cap_and_resume_on_release() {
         let assets = builder.budget(550 * KIB).threads(0).build().unwrap();
         let mut handles = load_numbered(&assets, 8);
         run(&assets);
-        assert_eq!((ready(&handles), handles[7].state()), (5, LoadState::Queued));
+        assert_eq!((ready(&handles), handles[7].state()), (5, LoadState::Paused));
         handles.drain(..2);
         run(&assets);
         assert_eq!((ready(&handles), handles.len()), (5, 6));

@@ -147,7 +147,7 @@ fn of_two_levels_that_fit_only_one_at_a_time_each_gets_its_turn() {
         assert!(
             a.is_done()
                 && !b.is_done()
-                && b.missing().iter().all(|missing| missing.error.is_none())
+                && b.missing().iter().all(|missing| missing.state == LoadState::Paused)
         );
         assert_eq!(b.wait().unwrap_err().kind(), ErrorKind::Budget);
         drop(a);

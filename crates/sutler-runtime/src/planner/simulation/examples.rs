@@ -167,7 +167,7 @@ fn memory_that_a_view_still_sees_is_not_freed_twice() {
     world.wait(2);
     world.work();
     world.unlock();
-    assert_eq!(world.work(), []);
+    assert!(world.work().is_empty());
     world.viewing = false;
     world.work();
     assert_eq!(world.resident(), [1, 2]);
@@ -210,7 +210,7 @@ fn two_equal_prefetches_do_not_evict_each_other() {
 fn a_parent_that_cannot_fit_fails_before_anything_is_read() {
     let mut world = World::with(2, two_parents());
     world.load(4);
-    assert_eq!(world.work(), []);
+    assert!(world.work().is_empty());
     assert_eq!(world.planner.state(4), State::Failed);
 }
 
