@@ -29,15 +29,15 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// As [`lock`], for a lock that is held for less time than it takes to sleep and be woken.
+/// As [`lock`], for a lock that is held for less time than it takes to sleep and be woken. Yielding lets
+/// a holder run that this thread has pushed off its core.
 pub(crate) fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    /// About as long as a batch is reported in.
-    const TRIES: usize = if cfg!(shuttle) { 0 } else { 64 };
+    const TRIES: usize = if cfg!(shuttle) { 0 } else { 2000 };
     for _ in 0..TRIES {
         if let Ok(guard) = mutex.try_lock() {
             return guard;
         }
-        (0..64).for_each(|_| std::hint::spin_loop());
+        std::thread::yield_now();
     }
     lock(mutex)
 }

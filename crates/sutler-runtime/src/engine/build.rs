@@ -36,12 +36,17 @@ pub(crate) fn is_in_loader() -> bool {
     IN_LOADER.get()
 }
 
-/// The first step: reads the batch, and builds what holds nothing up.
-pub(super) async fn read(mut job: Job, mut memory: Memory, mut other: Option<Reservation>) {
-    let alone = job.loads.len() == 1;
+/// The first step: reads the job's first `count` loads, and builds those that hold nothing up.
+pub(super) async fn read(
+    mut job: Job,
+    count: usize,
+    mut memory: Memory,
+    mut other: Option<Reservation>,
+) {
+    let alone = count == 1;
     let mut results = fetch(&job, &mut memory).await.into_iter();
     let mut deferred = Vec::new();
-    for (index, load) in job.loads.iter_mut().enumerate() {
+    for (index, load) in job.loads[..count].iter_mut().enumerate() {
         if job.core.closed.load(Relaxed) {
             break;
         }
@@ -239,7 +244,7 @@ fn build(
 /// Moves a load out of its job, into one that the main thread runs.
 fn defer(job: &mut Job, index: usize, Rest { finish, charges, pending, footprint }: Rest) {
     let mut own = job.apart(index);
-    job.core.run_on_main(move || {
+    job.core.main_thread.push(move || {
         let load = &mut own.loads[0];
         load.end = Some(match as_loader(|| finish(charges)) {
             Ok(value) if value.of.id == load.slot().of().id => {

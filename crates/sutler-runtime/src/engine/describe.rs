@@ -1,25 +1,86 @@
 //! The job that finds out what some names are, and what they need.
 
-use std::sync::{Arc, Weak};
+use std::{
+    mem,
+    sync::{Arc, Weak},
+};
 
 use sutler_pack::{Entry, Kind};
 
 use super::{
-    Core,
-    job::{End, Job},
+    Core, build,
+    job::{End, Job, Load, holder},
     pending::Pending,
 };
 use crate::{
-    Description, Error, ErrorKind, Found, LoadError,
+    Description, Error, ErrorKind, Found, LoadError, Memory,
     level::{self, Members},
+    memory::MAIN,
     mounts::Located,
+    planner::Plan,
     store::Slot,
 };
 
 /// What follows a cooked file's name in that of its original bytes, where a rule keeps them.
 pub const SOURCE_PART: &str = "#source";
 
-pub(super) async fn describe(mut job: Job) {
+/// With `memory`, the job goes on to read the first of its loads, which saves them a turn in the planner.
+pub(super) async fn describe(mut job: Job, memory: Option<Memory>) {
+    describe_all(&mut job).await;
+    if note_order(&mut job)
+        && let Some(mut memory) = memory
+    {
+        let count = admit(&mut job, &mut memory);
+        build::read(job, count, memory, None).await;
+    }
+}
+
+fn planned(load: &mut Load) -> Option<&mut Pending> {
+    if let Some(End::Plan(pending, _)) = &mut load.end { Some(pending) } else { None }
+}
+
+/// Says, and tells each load, whether nearly all were asked for in the order in which they are stored.
+fn note_order(job: &mut Job) -> bool {
+    let mut last = 0;
+    let positions =
+        job.loads.iter_mut().filter_map(planned).map(|pending| pending.located.found.position);
+    let steps_back =
+        positions.filter(|position| mem::replace(&mut last, *position) > *position).count();
+    let in_order = steps_back <= job.loads.len() / 8;
+    job.loads.iter_mut().filter_map(planned).for_each(|pending| pending.in_order = in_order);
+    in_order
+}
+
+/// Takes back as many of the first loads as make one batch and leave the planner nothing to decide.
+fn admit(job: &mut Job, memory: &mut Memory) -> usize {
+    let (mut effort, mut bytes, mut count) = (0, 0, 0);
+    for load in &job.loads {
+        let Some(End::Plan(pending, needs)) = &load.end else { break };
+        // A loader that is not quick must not run for a twin, and a lender saves the read.
+        let is_simple = needs.is_empty()
+            && pending.cost.pool.is_none()
+            && (pending.cost.quick || pending.entry().is_none())
+            && holder(&job.core, load.slot(), &pending.located.found).is_none();
+        let plan = pending.plan();
+        effort = plan.effort.saturating_add(effort);
+        if !is_simple || effort > Plan::ALONE {
+            break;
+        }
+        bytes = plan.peak_in(MAIN).saturating_add(plan.batch_scratch).saturating_add(bytes);
+        count += 1;
+    }
+    if !memory.try_grow(bytes) {
+        return 0;
+    }
+    for load in &mut job.loads[..count] {
+        if let Some(End::Plan(pending, _)) = load.end.take() {
+            load.pending = Some(pending);
+        }
+    }
+    count
+}
+
+async fn describe_all(job: &mut Job) {
     let names: Vec<_> = job.loads.iter().map(|load| load.slot().name()).collect();
     let answers = job.core.mounts.describe(&names).await;
     for (load, answer) in job.loads.iter_mut().zip(answers) {

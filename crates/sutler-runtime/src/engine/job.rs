@@ -9,7 +9,7 @@ use super::{Core, Locked, pending::Pending};
 use crate::{
     Bytes, Error, ErrorKind, Found, LoadError,
     bytes::Unbuilt,
-    planner::{Footprint, Id, Outcome, State, Ticket},
+    planner::{Footprint, Id, Outcome, State, Step, Ticket},
     store::{Pin, Slot, Type, Value},
 };
 
@@ -32,6 +32,7 @@ pub(super) enum End {
 pub(super) struct Job {
     pub(super) core: Arc<Core>,
     pub(super) loads: Vec<Load>,
+    is_on_worker: bool,
 }
 
 pub(super) struct Load {
@@ -51,34 +52,45 @@ impl Load {
 }
 
 impl Job {
-    pub(super) fn new(locked: &mut Locked<'_>, tickets: Vec<Ticket>) -> Self {
+    pub(super) fn new(locked: &mut Locked<'_>, step: Step, tickets: Vec<Ticket>) -> Self {
         locked.jobs += 1;
         let load = |ticket: Ticket| Load {
             ticket,
             // SAFETY: a load never leaves its job but for another, and a job holds the core.
             slot: unsafe { locked.slots.get(ticket.id).detach() },
-            pending: locked.pending.remove(&ticket.id),
+            pending: (step != Step::Describe).then(|| locked.pending.remove(&ticket.id)).flatten(),
             asked: Vec::new(),
             end: None,
         };
-        Self { loads: tickets.into_iter().map(load).collect(), core: locked.core.clone() }
+        Self {
+            loads: tickets.into_iter().map(load).collect(),
+            core: locked.core.clone(),
+            is_on_worker: true,
+        }
     }
 
-    /// Moves the load at `index` into a job of its own.
+    /// Moves the load at `index` into a job of its own, for the main thread.
     pub(super) fn apart(&mut self, index: usize) -> Self {
-        self.core.lock().jobs += 1;
-        Self { core: self.core.clone(), loads: vec![self.loads.remove(index)] }
+        Self { core: self.core.clone(), loads: vec![self.loads.remove(index)], is_on_worker: false }
     }
 }
 
 impl Drop for Job {
     fn drop(&mut self) {
         let mut locked = self.core.lock();
-        locked.jobs -= 1;
+        locked.jobs -= usize::from(self.is_on_worker);
         for load in &mut self.loads {
             locked.report(load);
         }
     }
+}
+
+/// The other slot that has this name's blocks, unbuilt, if there is one.
+pub(super) fn holder<'a>(core: &'a Core, slot: Slot<'_>, found: &Found) -> Option<Slot<'a>> {
+    let of = if found.kind() == Kind::BYTES { Type::of::<Bytes>() } else { Type::of::<Unbuilt>() };
+    (of.id != slot.of().id)
+        .then(|| core.names.find(slot.name(), of.id))?
+        .filter(|holder| holder.is_ready())
 }
 
 impl Locked<'_> {
@@ -162,13 +174,8 @@ impl Locked<'_> {
 
     /// Pins the slot that holds this name's blocks unbuilt, if there is one.
     fn lender(&mut self, slot: Slot<'_>, found: &Found) -> Option<Pin> {
-        let holder =
-            if found.kind() == Kind::BYTES { Type::of::<Bytes>() } else { Type::of::<Unbuilt>() };
-        if holder.id == slot.of().id || self.made.contains_key(slot.name()) {
-            return None;
-        }
         let id =
-            self.core.names.find(slot.name(), holder.id).filter(|holder| holder.is_ready())?.id();
+            holder(self.core, slot, found).filter(|_| !self.made.contains_key(slot.name()))?.id();
         let hides_edges = found.entry().is_none() && self.bytes_with_edges.contains(&id);
         (self.planner.state(id) == State::Ready && !hides_edges).then(|| Pin::new(self, id))
     }

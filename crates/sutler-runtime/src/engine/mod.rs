@@ -7,6 +7,7 @@ mod build;
 mod describe;
 mod effects;
 mod job;
+mod main_thread;
 mod pending;
 mod workers;
 
@@ -17,7 +18,6 @@ use std::{
     ops::{Deref, DerefMut},
     sync::{Arc, Weak, atomic::AtomicBool},
     task::Waker,
-    thread::{self, ThreadId},
 };
 
 use async_task::Runnable;
@@ -28,7 +28,7 @@ pub use self::describe::SOURCE_PART;
 pub(crate) use self::{
     build::is_in_loader, describe::wrong_kind, effects::largest_holders, workers::IDLE,
 };
-use self::{pending::Pending, workers::Pace};
+use self::{main_thread::MainThread, pending::Pending, workers::Pace};
 use crate::{
     Bytes, Clock, Config, Error, Memory,
     bytes::Unbuilt,
@@ -53,8 +53,7 @@ pub(crate) struct Core {
     threads: usize,
     /// Rung when there may be a job. With no workers, those who wait listen to it.
     work_bell: Bell,
-    /// Rung when there is work for the main thread.
-    main_bell: Bell,
+    main_thread: MainThread,
     closed: AtomicBool,
 }
 
@@ -75,9 +74,8 @@ pub(crate) struct State {
     pub(crate) levels: HashMap<Box<str>, Weak<[String]>>,
     /// Jobs that were woken and can go on.
     runnable: VecDeque<Runnable>,
-    on_main: VecDeque<Box<dyn FnOnce() + Send>>,
-    main_thread: ThreadId,
-    /// How many jobs have started and not ended.
+
+    /// How many jobs have started and not ended, apart from those of the main thread.
     jobs: usize,
     pace: Pace,
     last_key: u32,
@@ -116,8 +114,7 @@ impl Core {
                 bytes_with_edges: Default::default(),
                 levels: HashMap::default(),
                 runnable: VecDeque::new(),
-                on_main: VecDeque::new(),
-                main_thread: thread::current().id(),
+
                 jobs: 0,
                 pace: Pace::default(),
                 last_key: 0,
@@ -132,7 +129,7 @@ impl Core {
                 clock: config.clock,
                 threads: config.threads,
                 work_bell: Bell::default(),
-                main_bell: Bell::default(),
+                main_thread: MainThread::new(),
                 closed: AtomicBool::new(false),
             }
         })

@@ -30,6 +30,7 @@ pub(super) struct Pending {
     /// What earlier runs lacked.
     pub(super) extra: u64,
     pub(super) alone: bool,
+    pub(super) in_order: bool,
     /// Identifies the value that it will have, unless that depends on its name.
     pub(super) content: Option<ContentId>,
 }
@@ -48,6 +49,7 @@ impl Pending {
             admitted: None,
             extra: 0,
             alone: false,
+            in_order: false,
             content: None,
         })
     }
@@ -110,6 +112,7 @@ impl Pending {
                 | found.position & (u64::MAX >> 8),
             // More than a whole batch keeps even a node with no effort from joining it.
             effort: if self.alone { Plan::ALONE + 1 } else { found.effort.max(Plan::ALONE / 256) },
+            in_order: self.in_order,
             exact: self.entry().is_some(),
         }
     }

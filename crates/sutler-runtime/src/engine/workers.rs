@@ -85,9 +85,10 @@ impl Core {
         self.closed.store(true, SeqCst);
         let mut locked = self.lock();
         locked.planner_mut().close();
-        let unfinished = (mem::take(&mut locked.runnable), mem::take(&mut locked.on_main));
+        let unfinished = mem::take(&mut locked.runnable);
         drop(locked);
         drop(unfinished);
+        self.main_thread.close();
         self.work_bell.ring(usize::MAX);
     }
 
@@ -179,11 +180,11 @@ impl Core {
                     count = job.loads.len()
                 )
                 .entered();
-                let (runnable, task) = match (order.step, order.memory) {
-                    (Step::Describe, _) => self.spawn(describe::describe(job)),
-                    (_, Some(memory)) => {
-                        self.spawn(build::read(job, self.memory.with(memory), order.other))
-                    }
+                let (memory, count) =
+                    (order.memory.map(|memory| self.memory.with(memory)), job.loads.len());
+                let (runnable, task) = match (order.step, memory) {
+                    (Step::Describe, memory) => self.spawn(describe::describe(job, memory)),
+                    (_, Some(memory)) => self.spawn(build::read(job, count, memory, order.other)),
                     (_, None) => return build::build_admitted(job),
                 };
                 task.detach();
@@ -209,19 +210,10 @@ impl Core {
         async_task::Builder::new().propagate_panic(true).spawn(|()| task, schedule)
     }
 
-    pub(super) fn run_on_main(self: &Arc<Self>, work: impl FnOnce() + Send + 'static) {
-        let mut locked = self.lock();
-        if !self.closed.load(SeqCst) {
-            locked.on_main.push_back(Box::new(work));
-        }
-        drop(locked);
-        self.main_bell.ring(usize::MAX);
-    }
-
     /// Does the calling thread's share of the work, until there is none or `slice` has passed.
     pub(crate) fn update(self: &Arc<Self>, slice: Duration) {
         let began = self.clock.now();
-        self.lock().main_thread = thread::current().id();
+        self.main_thread.claim();
         let mut worked = false;
         while self.step() {
             worked = true;
@@ -244,11 +236,7 @@ impl Core {
 
     /// Does one piece of the work that no worker will. Says whether there was any.
     fn step(self: &Arc<Self>) -> bool {
-        let mut locked = self.lock();
-        let on_main = !locked.on_main.is_empty() && locked.main_thread == thread::current().id();
-        let work = on_main.then(|| locked.on_main.pop_front()).flatten();
-        drop(locked);
-        match work {
+        match self.main_thread.pop() {
             Some(work) => work(),
             None if self.threads == 0
                 && let Some(work) = self.take_work() =>
@@ -263,7 +251,7 @@ impl Core {
     /// Lets a waiting thread do a piece of its share of the work, and says whether there was any.
     /// `waker` is woken when there is more.
     pub(crate) fn help(self: &Arc<Self>, key: u32, waker: &Waker) -> bool {
-        self.main_bell.listen(key, waker);
+        self.main_thread.bell.listen(key, waker);
         if self.threads == 0 {
             self.work_bell.listen(key, waker);
         }
@@ -272,7 +260,7 @@ impl Core {
 
     /// Undoes the listening of [`Core::help`].
     pub(crate) fn stop_helping(&self, key: u32) {
-        self.main_bell.leave(key);
+        self.main_thread.bell.leave(key);
         if self.threads == 0 {
             self.work_bell.leave(key);
         }
@@ -282,7 +270,7 @@ impl Core {
 impl Locked<'_> {
     /// The next job, and whether the planner did anything else, such as unloading to make room.
     fn start_job(&mut self, now: u64) -> (Option<Work>, bool) {
-        if self.jobs - self.on_main.len().min(self.jobs) >= self.core.threads + JOBS_IN_FLIGHT {
+        if self.jobs >= self.core.threads + JOBS_IN_FLIGHT {
             return (None, false);
         }
         let horizon = self.pace.horizon(now, self.planner.queued());
@@ -295,10 +283,10 @@ impl Locked<'_> {
             self.pace.note(now, None);
             return (None, acted);
         };
-        if order.step == Step::Read {
+        if order.memory.is_some() {
             self.pace.note(now, Some(order.tickets.len()));
         }
-        let job = Job::new(self, mem::take(&mut order.tickets));
+        let job = Job::new(self, order.step, mem::take(&mut order.tickets));
         (Some(Work::Start(job, order)), acted)
     }
 }

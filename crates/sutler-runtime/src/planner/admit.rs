@@ -10,9 +10,7 @@ use super::{
 use crate::memory::{MAIN, PoolId};
 
 /// Describing this many takes about as long as reading a batch.
-const DESCRIBE_BATCH: usize = 64;
-/// How many nodes it takes to tell the order of requests from chance.
-const RIPE: usize = 32;
+const DESCRIBE_BATCH: usize = 128;
 
 /// What became of an attempt to admit the head of the queue.
 enum Admission {
@@ -33,7 +31,13 @@ impl Planner {
         {
             if head.step == Step::Describe {
                 let batch = self.like(head).take(DESCRIBE_BATCH).collect();
-                return Some(self.start(Step::Describe, batch));
+                // With nothing to overtake and no budget to plan for, the job may go on to read.
+                let main = &self.budget.pools()[MAIN];
+                let is_first =
+                    self.first(Step::Read).is_none_or(|read| head.urgency < read.urgency);
+                let may_read = is_first && head.urgency.family() == NO_FAMILY && !main.is_limited();
+                let memory = main.reserve(0).filter(|_| may_read);
+                return Some(Job { memory, ..self.start(Step::Describe, batch) });
             }
             match self.admit(head, touched) {
                 Admission::Granted(job) => return Some(job),
@@ -56,27 +60,18 @@ impl Planner {
     }
 
     /// The most urgent node that has not been admitted.
+    ///
+    /// Of equally urgent ones, those to describe go first, so that the reads can be put in order. That
+    /// gains nothing where nodes were asked for in order anyway.
     fn head(&self) -> Option<Turn> {
+        let in_order =
+            |read: Turn| read.urgency.family() == NO_FAMILY && self.plan_of(read.id).in_order;
         match (self.first(Step::Describe), self.first(Step::Read)) {
-            (Some(describe), Some(read))
-                if describe.urgency == read.urgency && self.is_ripe(read) =>
-            {
+            (Some(describe), Some(read)) if describe.urgency == read.urgency && in_order(read) => {
                 Some(read)
             }
             (describe, read) => describe.into_iter().chain(read).min(),
         }
-    }
-
-    /// Whether to read from `first` on although others that are as urgent have yet to be described.
-    ///
-    /// Those go first as a rule, since the reads can then be put in order. But where nodes are being asked
-    /// for in that order anyway, there is nothing to gain, and their state is still in the CPU's cache.
-    fn is_ripe(&self, first: Turn) -> bool {
-        let ahead = || {
-            self.queues[Step::Read as usize].iter().take_while(|turn| turn.urgency == first.urgency)
-        };
-        let in_order = ahead().zip(ahead().skip(1)).take(RIPE).filter(|(a, b)| a.id < b.id);
-        first.urgency.family() == NO_FAMILY && in_order.count() >= RIPE * 7 / 8
     }
 
     /// Whether the queue stands still until some memory is released.

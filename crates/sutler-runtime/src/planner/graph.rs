@@ -84,9 +84,7 @@ impl Planner {
         if let Some(twin) = self.offer(id, content)
             && self.path_back(id, &[twin]).is_none()
         {
-            self.set_needs(id, vec![twin]);
-            self.work(id).twin = true;
-            return;
+            return self.follow(id, twin);
         }
         if let Some(path) = self.path_back(id, &needs) {
             return self.fail(id, Failure::Cycle(path));
@@ -140,10 +138,16 @@ impl Planner {
         content: Option<ContentId>,
         mut needs: Vec<Id>,
     ) {
-        // Content that is cooked on demand is known only now.
+        // Content that was cooked on demand, or read without a plan, is known only now.
         let twin = self.offer(id, content);
-        if let Some(twin) = twin.filter(|twin| self.state(*twin) == State::Ready) {
-            return self.share(id, twin);
+        match twin {
+            Some(twin) if self.state(twin) == State::Ready => return self.share(id, twin),
+            Some(twin) if self.path_back(id, &[twin]).is_none() => {
+                self.enter(id, State::Blocked);
+                self.work(id).plan.content = content;
+                return self.follow(id, twin);
+            }
+            _ => {}
         }
         // A need that the loader did without may be having another try, and may even need this node.
         let asked = needs.len();
@@ -157,9 +161,14 @@ impl Planner {
         self.become_ready(id);
     }
 
-    fn share(&mut self, id: Id, from: Id) {
-        self.set_needs(id, vec![from]);
+    /// Has the node take its value from `twin`.
+    fn follow(&mut self, id: Id, twin: Id) {
+        self.set_needs(id, vec![twin]);
         self.work(id).twin = true;
+    }
+
+    fn share(&mut self, id: Id, from: Id) {
+        self.follow(id, from);
         self.effects.push(Effect::Shared { id, from });
         self.become_ready(id);
     }

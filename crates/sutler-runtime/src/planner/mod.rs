@@ -46,7 +46,8 @@ pub(crate) struct Ticket {
 pub(crate) struct Job {
     pub(crate) step: Step,
     pub(crate) tickets: Vec<Ticket>,
-    /// For [`Step::Read`]: room in the main pool for all the nodes.
+    /// For [`Step::Read`]: room in the main pool for all the nodes. For [`Step::Describe`]: none yet, but
+    /// leave to take some, and to end as a read would for nodes that have no needs.
     pub(crate) memory: Option<Reservation>,
     /// For [`Step::Read`] of a node that uses another pool, which travels alone.
     pub(crate) other: Option<Reservation>,

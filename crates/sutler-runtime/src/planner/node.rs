@@ -101,6 +101,8 @@ pub(crate) struct Plan {
     pub(crate) position: u64,
     /// Its share of a batch, out of [`Plan::ALONE`].
     pub(crate) effort: u64,
+    /// It was asked for among others that are stored in the same order.
+    pub(crate) in_order: bool,
     /// Its sizes and needs are facts, not estimates.
     pub(crate) exact: bool,
 }
@@ -108,10 +110,10 @@ pub(crate) struct Plan {
 impl Plan {
     /// The effort of a full batch: about as long as it takes to decode this many bytes, which bounds
     /// how long an urgent load waits for a worker.
-    pub(crate) const ALONE: u64 = 1 << 20;
+    pub(crate) const ALONE: u64 = 2 << 20;
 
     /// The most that it takes from `pool` when it is read alone.
-    pub(super) fn peak_in(&self, pool: PoolId) -> u64 {
+    pub(crate) fn peak_in(&self, pool: PoolId) -> u64 {
         self.footprint.bytes_in(pool).saturating_add(if pool == MAIN { self.scratch } else { 0 })
     }
 }

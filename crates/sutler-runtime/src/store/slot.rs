@@ -216,7 +216,10 @@ impl Slots {
             "a slot holds only its own type"
         );
         let new = value.map_or(ptr::null_mut(), |value| value.into_raw().as_ptr());
-        let Some(old) = NonNull::new(slot.head().value.swap(new, AcqRel)) else { return leaving };
+        // There is no other writer, and a swap would stall until the cache line is ours.
+        let old = slot.head().value.load(Relaxed);
+        slot.head().value.store(new, Release);
+        let Some(old) = NonNull::new(old) else { return leaving };
         // SAFETY: the slot owned one count of its own type.
         self.retired.push(Box::new((unsafe { Value::from_raw(old, slot.of()) }, leaving)));
         Vec::new()

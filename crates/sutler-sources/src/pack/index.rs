@@ -27,6 +27,9 @@ const GAP: usize = 2;
 /// How many pages one request has at most.
 const PAGES_AT_ONCE: usize = 32;
 
+/// A page, and the entries in it that have some key.
+type Place<'a> = (&'a Page, Range<usize>);
+
 pub(super) struct Index {
     pub(super) directory: Directory,
     /// Every page, or none.
@@ -136,7 +139,7 @@ impl Index {
         for (page, indexes) in places.iter().flatten().flatten() {
             indexes.clone().for_each(|index| page.touch(index));
         }
-        let choose = |(name, place): (&&str, Option<Result<(&Page, Range<usize>), _>>)| {
+        let choose = |(name, place): (&&str, Option<Result<Place<'_>, _>>)| {
             let Some((page, indexes)) = place.transpose()? else { return Ok(None) };
             let mut damage = None;
             let entries = indexes
