@@ -31,6 +31,10 @@ pub trait Cooker: Send + Sync + 'static {
     /// `wood.png` with that [`Job::variant`]. A pack has the variants that its entries name.
     const VARIANTS: &[&str] = &[];
 
+    /// Whether it makes 100 MB of blocks a second or more. In a folder, small files of such a cooker are
+    /// cooked in batches; any other file gets a job of its own, and so holds nothing up.
+    const QUICK: bool = false;
+
     /// Cooks one file.
     fn cook(&self, job: &Job<'_>) -> Result<Cooked, LoadError>;
 
@@ -51,6 +55,7 @@ pub(crate) struct AnyCooker {
     pub(crate) kind: Kind,
     pub(crate) extensions: Vec<&'static str>,
     pub(crate) version: u32,
+    pub(crate) quick: bool,
     pub(crate) settings: &'static [&'static str],
     pub(crate) variants: &'static [&'static str],
     cook: Arc<CookFn>,
@@ -97,6 +102,7 @@ impl Cookers {
             kind: C::KIND,
             extensions: extensions.collect(),
             version: C::VERSION,
+            quick: C::QUICK,
             settings: C::SETTINGS,
             variants: C::VARIANTS,
             cook: Arc::new(move |job| cooker.cook(job)),

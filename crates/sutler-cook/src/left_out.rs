@@ -52,8 +52,10 @@ impl LeftOut {
             (Some(Oddity::Special), _) => Some(Self::Special),
             (_, Some(skip)) => skip.then_some(Self::Skipped),
             (Some(Oddity::Outside), _) => Some(Self::Outside),
-            _ if path.split('/').any(|step| step.starts_with('.')) => Some(Self::Hidden),
-            _ if is_file && is_litter || path.split('/').any(|step| step == "__MACOSX") => {
+            _ if path.starts_with('.') || path.contains("/.") => Some(Self::Hidden),
+            _ if is_file && is_litter
+                || path.contains('X') && path.split('/').any(|step| step == "__MACOSX") =>
+            {
                 Some(Self::Litter)
             }
             _ if is_file && is_art => Some(Self::ArtSource),

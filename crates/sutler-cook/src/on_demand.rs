@@ -24,6 +24,8 @@ use crate::{
 
 /// Opening a file takes about as long as decoding this many bytes of a pack.
 const FILE_EFFORT: u64 = 32 << 10;
+/// How many times longer a quick cooker takes for a byte than a pack does.
+const COOK_EFFORT: u64 = 4;
 /// How many bytes of files with parts stay cooked, beside the latest such file.
 const RECENT_BYTES: u64 = 8 << 20;
 
@@ -73,7 +75,12 @@ impl Cooking {
         opened.reader.read_exact(head).map_err(|error| LoadError::new(ErrorKind::Source, error))?;
         let size = cooker.estimate(head, file.size)?;
         let description = Description::Estimated { name: file.name, kind: cooker.kind, size };
-        Ok(Some(Found { scratch: file.size.saturating_add(16), ..Found::new(description) }))
+        let effort = if cooker.quick {
+            size.saturating_mul(COOK_EFFORT).saturating_add(FILE_EFFORT)
+        } else {
+            Found::ALONE
+        };
+        Ok(Some(Found { effort, scratch: file.size.saturating_add(16), ..Found::new(description) }))
     }
 
     /// Calls `then` with the part that `wanted` means, if there is one.

@@ -9,7 +9,7 @@ use crate::{
     codec::{Method, Shape},
     hash::{self, ContentId},
     name,
-    wire::{array, field_at, put_field},
+    wire::{array, field_at, put_field, put_rows, row},
 };
 
 /// How long a block stays in memory.
@@ -391,33 +391,40 @@ impl EntryDraft {
 
     /// Makes the record. Fails if a name in it is not spelt as [`name::normalize`] spells it.
     pub fn finish(&self) -> Result<Entry, FormatError> {
-        let (mut blocks, mut places, mut chunks) = (Vec::new(), Vec::new(), Vec::new());
-        for block in &self.blocks {
-            blocks.extend(
-                [&block.id.0[..], &block.len.to_le_bytes(), &[block.lifetime as u8]].concat(),
-            );
-            places.reserve(PLACE_LEN);
-            places.extend(block.place.offset.to_le_bytes());
-            places.extend(block.place.segment.to_le_bytes());
-            places.push(block.shape.element);
-            places.extend(block.shape.row.to_le_bytes());
-            places.extend((block.chunks.len() as u32).to_le_bytes());
-            chunks.extend(block.chunks.iter().flat_map(|chunk| chunk.to_bytes()));
+        let mut record = Vec::with_capacity(256);
+        let (needs, refers) = (self.needs.join("\0"), self.refers.join("\0"));
+        for field in
+            [self.kind.as_str().as_bytes(), &self.header, needs.as_bytes(), refers.as_bytes()]
+        {
+            put_field(&mut record, &[field]);
         }
-        let (needs, refers, name) = (self.needs.join("\0"), self.refers.join("\0"), self.name());
-        let fields: [&[u8]; FIELD_COUNT] = [
-            self.kind.as_str().as_bytes(),
-            &self.header,
-            needs.as_bytes(),
-            refers.as_bytes(),
-            &blocks,
-            name.as_bytes(),
-            &(self.file.len() as u16).to_le_bytes(),
-            &places,
-            &chunks,
-        ];
-        let mut record = Vec::with_capacity(fields.iter().map(|field| field.len() + 4).sum());
-        fields.iter().for_each(|field| put_field(&mut record, field));
+        put_rows(
+            &mut record,
+            self.blocks.iter().map(|block| {
+                row::<BLOCK_LEN>(&[&block.id.0, &block.len.to_le_bytes(), &[block.lifetime as u8]])
+            }),
+        );
+        put_field(&mut record, &[self.file.as_bytes(), self.part.as_bytes()]);
+        put_field(&mut record, &[&(self.file.len() as u16).to_le_bytes()]);
+        let place = |BlockDraft { place, shape, chunks, .. }: &BlockDraft| {
+            let (offset, segment, count) = (
+                place.offset.to_le_bytes(),
+                place.segment.to_le_bytes(),
+                (chunks.len() as u32).to_le_bytes(),
+            );
+            row::<PLACE_LEN>(&[
+                &offset,
+                &segment,
+                &[shape.element],
+                &shape.row.to_le_bytes(),
+                &count,
+            ])
+        };
+        put_rows(&mut record, self.blocks.iter().map(place));
+        put_rows(
+            &mut record,
+            self.blocks.iter().flat_map(|block| &block.chunks).map(|chunk| chunk.to_bytes()),
+        );
         Entry::parse(&record)
     }
 }

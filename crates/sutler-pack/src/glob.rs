@@ -38,6 +38,9 @@ impl Glob {
 
     /// Whether the pattern picks the file called `name`.
     pub fn matches(&self, name: &str) -> bool {
+        if self.0 == "**" {
+            return true;
+        }
         let name = name::fold(name);
         // Read as plain text first, so that a real `icon[2].png` can be named.
         name.strip_prefix(&self.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

@@ -8,15 +8,39 @@ pub(crate) fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     bytes[at..at + N].try_into().expect("the range is N long")
 }
 
-/// Appends `field` after its length in LEB128.
-pub(crate) fn put_field(out: &mut Vec<u8>, field: &[u8]) {
-    let mut len = field.len();
+/// `pieces` one after the other, which are `N` bytes in all.
+#[inline]
+pub(crate) fn row<const N: usize>(pieces: &[&[u8]]) -> [u8; N] {
+    let (mut row, mut at) = ([0; N], 0);
+    for piece in pieces {
+        row[at..at + piece.len()].copy_from_slice(piece);
+        at += piece.len();
+    }
+    row
+}
+
+/// Appends a field's length in LEB128.
+fn put_len(out: &mut Vec<u8>, mut len: usize) {
     while len >= 0x80 {
         out.push(len as u8 | 0x80);
         len >>= 7;
     }
     out.push(len as u8);
-    out.extend_from_slice(field);
+}
+
+/// Appends a field that is `pieces` one after the other.
+pub(crate) fn put_field(out: &mut Vec<u8>, pieces: &[&[u8]]) {
+    put_len(out, pieces.iter().map(|piece| piece.len()).sum());
+    pieces.iter().for_each(|piece| out.extend_from_slice(piece));
+}
+
+/// Appends a field that is a table.
+pub(crate) fn put_rows<const N: usize>(
+    out: &mut Vec<u8>,
+    rows: impl Iterator<Item = [u8; N]> + Clone,
+) {
+    put_len(out, rows.clone().count() * N);
+    rows.for_each(|row| out.extend_from_slice(&row));
 }
 
 /// Finds the field whose length prefix starts at `at`.

@@ -20,8 +20,8 @@ use crate::{FileInfo, Files, Oddity, OpenFile, stamp};
 pub struct Folder {
     root: PathBuf,
     label: String,
-    /// Folders that are known to be reached without a loop and without leaving the root.
-    ordinary: RwLock<HashSet<PathBuf>>,
+    /// The names of folders that are known to be reached without any link.
+    plain: RwLock<HashSet<Box<str>>>,
 }
 
 impl Folder {
@@ -29,7 +29,7 @@ impl Folder {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let label = path.as_ref().display().to_string();
         match path.as_ref().canonicalize().and_then(|root| fs::read_dir(&root).map(|_| root)) {
-            Ok(root) => Ok(Self { root, label, ordinary: RwLock::default() }),
+            Ok(root) => Ok(Self { root, label, plain: RwLock::default() }),
             Err(error) => Err(Error::new(
                 "open",
                 &label,
@@ -40,9 +40,15 @@ impl Folder {
 
     /// Where `name` is if it is spelt as on disk. On Windows, `C:` would not be under the root.
     fn path(&self, name: &str) -> io::Result<PathBuf> {
-        let is_plain =
-            Path::new(name).components().all(|step| matches!(step, Component::Normal(_)));
-        if is_plain { Ok(self.root.join(name)) } else { Err(ErrorKind::NotFound.into()) }
+        let is_doubtful = cfg!(windows) || name.starts_with('/') || name.contains("..");
+        if is_doubtful
+            && !Path::new(name).components().all(|step| matches!(step, Component::Normal(_)))
+        {
+            return Err(ErrorKind::NotFound.into());
+        }
+        let mut path = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + name.len());
+        path.extend([&self.root, Path::new(name)]);
+        Ok(path)
     }
 
     /// The names and paths that are `wanted` but for letter case and how accents are composed.
@@ -66,20 +72,28 @@ impl Folder {
         Ok(found)
     }
 
-    /// What [`Folder::walk`] would find wrong with the way from the root to `folder`.
-    fn oddity_of_way(&self, folder: &Path) -> io::Result<Option<Oddity>> {
-        if self.ordinary.read().unwrap_or_else(PoisonError::into_inner).contains(folder) {
-            return Ok(None);
+    /// Whether there is no link on the way from the root to the folder that `name` is in.
+    fn is_plain_way(&self, name: &str) -> bool {
+        let Some((folder, _)) = name.rsplit_once('/') else { return true };
+        if self.plain.read().unwrap_or_else(PoisonError::into_inner).contains(folder) {
+            return true;
         }
-        let steps = folder.ancestors().take_while(|step| step.starts_with(&self.root));
+        let is_plain = self.is_plain_way(folder)
+            && self.root.join(folder).symlink_metadata().is_ok_and(|own| own.is_dir());
+        if is_plain {
+            self.plain.write().unwrap_or_else(PoisonError::into_inner).insert(folder.into());
+        }
+        is_plain
+    }
+
+    /// What [`Folder::walk`] would find wrong with the way from the root to the file at `path`.
+    fn oddity_of_way(&self, path: &Path) -> io::Result<Option<Oddity>> {
+        let steps = path.ancestors().skip(1).take_while(|step| step.starts_with(&self.root));
         let trail = steps.map(Path::canonicalize).collect::<io::Result<Vec<_>>>()?;
         if (1..trail.len()).any(|at| trail[..at].contains(&trail[at])) {
             return Ok(Some(Oddity::DanglingLink));
-        } else if self.leaves_root(&trail) {
-            return Ok(Some(Oddity::Outside));
         }
-        self.ordinary.write().unwrap_or_else(PoisonError::into_inner).insert(folder.into());
-        Ok(None)
+        Ok(self.leaves_root(&trail).then_some(Oddity::Outside))
     }
 
     fn leaves_root(&self, trail: &[PathBuf]) -> bool {
@@ -124,14 +138,17 @@ impl Folder {
     }
 
     fn file_at(&self, name: String, path: &Path) -> io::Result<Option<FileInfo>> {
-        let parent = path.parent().unwrap_or(path);
         let own = match if_there(path.symlink_metadata()) {
             Ok(Some(own)) => own,
-            Err(error) if parent.is_dir() => return Err(error),
+            Err(error) if path.parent().is_some_and(Path::is_dir) => return Err(error),
             // The error of a link to itself on the way has no kind to tell it by.
             _ => return Ok(None),
         };
-        let (info, folder) = self.inspect(name, path, own, self.oddity_of_way(parent)?);
+        // A path that had to be searched for is not the one that the name spells.
+        let is_plain = path.as_os_str().as_encoded_bytes().ends_with(name.as_bytes())
+            && self.is_plain_way(&name);
+        let oddity = if is_plain { None } else { self.oddity_of_way(path)? };
+        let (info, folder) = self.inspect(name, path, own, oddity);
         Ok(folder.is_none().then_some(info))
     }
 

@@ -18,6 +18,7 @@ pub struct TextureCooker;
 
 impl Cooker for TextureCooker {
     const KIND: Kind = Texture::KIND;
+    const QUICK: bool = true;
     const EXTENSIONS: &[&str] = &["png", "jpg", "jpeg"];
     const VERSION: u32 = 2;
     const SETTINGS: &[&str] = &["max_pixels"];

@@ -5,6 +5,7 @@ mod cache;
 mod encode;
 mod graph;
 mod layout;
+mod relay;
 mod report;
 mod stamps;
 mod work;

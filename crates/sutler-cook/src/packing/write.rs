@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
@@ -18,6 +18,7 @@ use super::{
     CookProgress, Options, Stage, atomic,
     cache::{BundleId, Cache},
     layout::{Copy, Layout},
+    relay::relay,
     report::Totals,
     stamps::Written,
 };
@@ -89,19 +90,21 @@ pub(super) fn pack(
     // itself goes last, and its rename is the moment at which all changes.
     for (number, (copies, segment)) in layout.segments.iter().zip(&segments).enumerate().rev() {
         let mut target = path.as_os_str().to_owned();
-        let mut file =
-            WholePages(BufWriter::with_capacity(HUGE_PAGE, atomic::partial(folder(path))?));
-        if number == 0 {
-            file.write_all(&index)?;
-        } else {
+        if number > 0 {
             target.push(segment.suffix());
         }
-        let mut chunk = vec![0; MAX_CHUNK];
-        for copy in copies {
-            done += copy_block(copy, layout.block(copy), cache, &mut chunk, &mut file)?;
-            (options.on_progress)(CookProgress { stage: Stage::Writing, done, total });
-        }
-        let file = file.0.into_inner().map_err(io::Error::from)?;
+        let file = atomic::partial(folder(path))?;
+        relay(file.as_file(), |out| {
+            if number == 0 {
+                out.write_all(&index)?;
+            }
+            let mut chunk = vec![0; MAX_CHUNK];
+            copies.iter().try_for_each(|copy| {
+                done += copy_block(copy, layout.block(copy), cache, &mut chunk, out)?;
+                (options.on_progress)(CookProgress { stage: Stage::Writing, done, total });
+                Ok::<_, WriteError>(())
+            })
+        })?;
         file.as_file().sync_all()?;
         let file = atomic::publish(file, target.as_ref())?;
         written.push((target.into(), stamp(&file.metadata()?).map(|stamp| stamp.0)));
@@ -119,23 +122,6 @@ pub(super) fn pack(
         },
         written,
     ))
-}
-
-const HUGE_PAGE: usize = 2 << 20;
-
-/// Fills its buffer to the brim before each write, so that all writes are aligned huge pages. Linux then
-/// caches the pack in huge pages, which are several times quicker to map.
-struct WholePages<W: Write>(BufWriter<W>);
-
-impl<W: Write> Write for WholePages<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let room = HUGE_PAGE - self.0.buffer().len() % HUGE_PAGE;
-        self.0.write(&bytes[..bytes.len().min(room)])
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
 }
 
 impl Layout {
