@@ -56,7 +56,7 @@ fn handles(task: &Task) -> Result<()> {
     let assets = Assets::open(&task.path)?;
     let handles = request::<Bytes>(&assets, names);
     report_checksum(wait(&handles)?.iter().map(|bytes| digest_bytes(bytes)));
-    report_overhead(heap_bytes() - before + assets.stats().held_bytes as usize, names, &handles);
+    report_overhead(heap_bytes() - before + assets.pool("main").used() as usize, names, &handles);
 
     let view = assets.view();
     report_reads("get", names, |index| Some(view.get(&handles[index])?.len()))?;

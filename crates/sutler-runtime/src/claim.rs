@@ -12,8 +12,8 @@ use std::{
 
 use crate::{
     Error, Handle, LoadState, Resource,
-    engine::{Core, slot_name},
-    planner::{Claim, Id},
+    engine::{Amendment, Core, Term, slot_name},
+    planner::Id,
     store::{Identity, Slot, Type},
     wait::{Wait, block_on_load},
 };
@@ -22,26 +22,15 @@ use crate::{
 pub(crate) struct Say(pub(crate) AtomicU32);
 
 impl Say {
-    pub(crate) fn change(
-        &self,
-        core: &Arc<Core>,
-        slot: Slot<'_>,
-        pins: bool,
-        change: impl FnOnce(&mut Claim),
-    ) {
+    pub(crate) fn amend(&self, core: &Arc<Core>, slot: Slot<'_>, pins: bool, term: Term) {
         // A pinned value is never loaded again, so its urgency no longer matters.
         if pins && slot.is_ready() {
             return;
         }
-        let mut locked = core.lock();
         if self.0.load(Relaxed) == 0 {
-            self.0.store(locked.new_key(), Relaxed);
+            let _ = self.0.compare_exchange(0, core.new_key(), Relaxed, Relaxed);
         }
-        let key = self.0.load(Relaxed);
-        let mut claim =
-            locked.planner().claim(slot.id(), key).unwrap_or(Claim { pins, ..Claim::default() });
-        change(&mut claim);
-        locked.planner_mut().set_claim(slot.id(), key, Some(claim));
+        core.amend(Amendment { id: slot.id(), key: self.0.load(Relaxed), pins, term });
     }
 
     pub(crate) fn withdraw(&self, core: &Arc<Core>, slot: Slot<'_>) {
@@ -50,8 +39,9 @@ impl Say {
 }
 
 /// The moment that is `within` from now, on the planner's scale.
-pub(crate) fn deadline(core: &Core, within: Option<Duration>) -> Option<u64> {
-    within.map(|within| core.now().saturating_add(within.as_nanos().try_into().unwrap_or(u64::MAX)))
+pub(crate) fn deadline(core: &Core, within: Option<Duration>) -> Term {
+    let nanos = within.map(|within| within.as_nanos().try_into().unwrap_or(u64::MAX));
+    Term::Deadline(nanos.map(|nanos| core.now().saturating_add(nanos)))
 }
 
 /// Names a resource without keeping it loaded.
@@ -162,12 +152,12 @@ pub struct Prefetch {
 impl Prefetch {
     pub(crate) fn new(identity: Identity) -> Self {
         let prefetch = Self { identity, say: Say(AtomicU32::new(0)) };
-        prefetch.change(|_| {});
+        prefetch.set_priority(0);
         prefetch
     }
 
-    fn change(&self, change: impl FnOnce(&mut Claim)) {
-        self.say.change(self.identity.core(), self.identity.slot(), false, change);
+    fn amend(&self, term: Term) {
+        self.say.amend(self.identity.core(), self.identity.slot(), false, term);
     }
 
     /// The name that it wants.
@@ -182,13 +172,12 @@ impl Prefetch {
 
     /// As [`Handle::set_priority`]. The priority also says which prefetch gives up its room first.
     pub fn set_priority(&self, priority: i32) {
-        self.change(|claim| claim.priority = priority);
+        self.amend(Term::Priority(priority));
     }
 
     /// As [`Handle::set_deadline`].
     pub fn set_deadline(&self, within: impl Into<Option<Duration>>) {
-        let due = deadline(self.identity.core(), within.into());
-        self.change(|claim| claim.deadline = due);
+        self.amend(deadline(self.identity.core(), within.into()));
     }
 
     /// Moves the load to the front, and blocks until it ends.

@@ -14,6 +14,7 @@ use triomphe::Arc;
 use crate::{
     Error, Lazy, Loading, Resource,
     claim::{Say, deadline},
+    engine::Term,
     planner::{Id, Planner, State},
     store::{Pin, Slot, Version},
     wait::block_on_load,
@@ -96,7 +97,7 @@ impl<T> Handle<T> {
     /// starts with neither.
     pub fn set_priority(&self, priority: i32) {
         self.pin.with_core(|core| {
-            self.say.change(core, self.pin.slot(), true, |claim| claim.priority = priority)
+            self.say.amend(core, self.pin.slot(), true, Term::Priority(priority))
         });
     }
 
@@ -104,8 +105,7 @@ impl<T> Handle<T> {
     /// Once the deadline is at risk, the load goes before those of any priority.
     pub fn set_deadline(&self, within: impl Into<Option<Duration>>) {
         self.pin.with_core(|core| {
-            let due = deadline(core, within.into());
-            self.say.change(core, self.pin.slot(), true, |claim| claim.deadline = due);
+            self.say.amend(core, self.pin.slot(), true, deadline(core, within.into()));
         });
     }
 }

@@ -103,6 +103,10 @@ impl Mounts {
         name::nearest(wanted, all.iter().map(|listing| &*listing.name)).map(Into::into)
     }
 
+    pub(crate) fn queue_depth(&self) -> usize {
+        self.0.iter().map(|source| source.queue_depth()).max().unwrap_or(0)
+    }
+
     pub(crate) fn rest(&self) {
         self.0.iter().for_each(|source| source.rest());
     }

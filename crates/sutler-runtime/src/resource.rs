@@ -45,7 +45,7 @@ pub struct Cost {
     /// Bytes that the value holds, counted for as long as it exists. Buffers from
     /// [`Input::buffer`] and bytes given to [`Input::charge`] are taken out of these first.
     pub heap: u64,
-    /// Bytes that the loader uses only while it runs.
+    /// Bytes that the loader takes from the global allocator only while it runs.
     pub scratch: u64,
     /// Bytes that the value holds in a named [`Pool`](crate::Pool), such as a GPU's.
     pub pool: Option<(&'static str, u64)>,

@@ -47,6 +47,11 @@ pub trait Source: Send + Sync + 'static {
     /// The entries that `glob` picks, in any order.
     fn list<'a>(&'a self, glob: &'a Glob) -> Task<'a, Result<Vec<Listing>, LoadError>>;
 
+    /// How many jobs, beyond one for each worker, are worth having wait on it at once.
+    fn queue_depth(&self) -> usize {
+        0
+    }
+
     /// Hears that nothing is loading, and may drop what it has cached.
     fn rest(&self) {}
 }

@@ -49,7 +49,7 @@ impl Wait {
             )));
         }
         if self.key == 0 {
-            self.key = locked.new_key();
+            self.key = core.new_key();
             locked.waiters.entry(slot.id()).or_default().push(Waiter {
                 key: self.key,
                 waker: None,

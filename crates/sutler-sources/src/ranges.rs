@@ -21,6 +21,12 @@ pub trait Ranges: Send + Sync + 'static {
         None
     }
 
+    /// How many reads, beyond one for each worker, are worth having in flight. On a network more hide
+    /// the latency; on a disk they only make its head jump.
+    fn queue_depth(&self) -> usize {
+        0
+    }
+
     /// Opens a segment of the pack: the file whose name is this one's followed by `suffix`.
     fn segment(&self, suffix: &str) -> io::Result<Box<dyn Ranges>> {
         let _ = suffix;

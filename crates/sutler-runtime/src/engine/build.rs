@@ -18,7 +18,7 @@ use crate::{
     Block, Bytes, Crew, Error, Fetched, Found, Handle, Input, LoadError, Memory,
     bytes::Unbuilt,
     input::{Build, OnMain},
-    memory::{Reservation, Shortage},
+    memory::{Reservation, Shortage, release_scratch},
     planner::Footprint,
     store::{Charges, Pin, Value},
 };
@@ -217,7 +217,18 @@ fn build(
     let mut build = Build { blocks, other, declared: pending.cost.heap, ..Build::default() };
     let entry = pending.entry().expect("a node that is built has an entry");
     let mut input = Input { core, entry, memory, build: &mut build };
-    let result = as_loader(|| (load.slot().of().load)(input.reborrow()));
+    let result = as_loader(|| {
+        // The scratch is from the global allocator, so the heap must give up as much.
+        let scratch = (pending.cost.scratch > 0)
+            .then(|| input.memory.charge(pending.cost.scratch))
+            .transpose()?;
+        let result = (load.slot().of().load)(input.reborrow());
+        scratch
+            .iter()
+            .filter(|_| input.memory.is_limited())
+            .for_each(|scratch| release_scratch(scratch.bytes()));
+        result
+    });
     let on_main = input.build.on_main.take().map(|finish| Ok((finish, input.charges()?)));
 
     let footprint = Footprint { main: build.resident, other: other_bytes };

@@ -6,6 +6,7 @@
 mod build;
 mod describe;
 mod effects;
+mod inbox;
 mod job;
 mod main_thread;
 mod pending;
@@ -16,7 +17,10 @@ use std::{
     collections::VecDeque,
     mem,
     ops::{Deref, DerefMut},
-    sync::{Arc, Weak, atomic::AtomicBool},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+    },
     task::Waker,
 };
 
@@ -26,9 +30,13 @@ use sutler_pack::{Kind, name};
 
 pub use self::describe::SOURCE_PART;
 pub(crate) use self::{
-    build::is_in_loader, describe::wrong_kind, effects::largest_holders, workers::IDLE,
+    build::is_in_loader,
+    describe::wrong_kind,
+    effects::largest_holders,
+    inbox::{Amendment, Term},
+    workers::IDLE,
 };
-use self::{main_thread::MainThread, pending::Pending, workers::Pace};
+use self::{inbox::Inbox, main_thread::MainThread, pending::Pending, workers::Pace};
 use crate::{
     Bytes, Clock, Config, Error, Memory,
     bytes::Unbuilt,
@@ -37,7 +45,7 @@ use crate::{
     mounts::Mounts,
     planner::{Id, Planner, Recency},
     store::{Litter, Names, Pin, Slots, Type, Value, dispose},
-    sync::{Bell, Mutex, MutexGuard, lock_eagerly},
+    sync::{Bell, Mutex, MutexGuard, lock, lock_eagerly},
 };
 
 /// All that a manager's handles, workers and jobs share.
@@ -54,6 +62,8 @@ pub(crate) struct Core {
     /// Rung when there may be a job. With no workers, those who wait listen to it.
     work_bell: Bell,
     main_thread: MainThread,
+    inbox: Inbox,
+    last_key: AtomicU32,
     closed: AtomicBool,
 }
 
@@ -78,7 +88,6 @@ pub(crate) struct State {
     /// How many jobs have started and not ended, apart from those of the main thread.
     jobs: usize,
     pace: Pace,
-    last_key: u32,
 }
 
 /// A thread or a task that waits for a slot.
@@ -117,7 +126,6 @@ impl Core {
 
                 jobs: 0,
                 pace: Pace::default(),
-                last_key: 0,
             };
             Self {
                 state: Mutex::new(state),
@@ -130,15 +138,37 @@ impl Core {
                 threads: config.threads,
                 work_bell: Bell::default(),
                 main_thread: MainThread::new(),
+                inbox: Inbox::default(),
+                last_key: AtomicU32::new(0),
                 closed: AtomicBool::new(false),
             }
         })
     }
 
     pub(crate) fn lock<'a>(self: &'a Arc<Self>) -> Locked<'a> {
-        let mut state = lock_eagerly(&self.state);
-        let changed = state.adopt();
+        // A game's thread that yields may not get its core back for milliseconds.
+        let mut state =
+            if workers::is_worker() { lock_eagerly(&self.state) } else { lock(&self.state) };
+        // In this order, so that the slot of every amendment is adopted.
+        let amendments = self.inbox.take();
+        let changed = state.adopt() || !amendments.is_empty();
+        amendments.into_iter().for_each(|amendment| amendment.apply(&mut state.planner));
         Locked { core: self, state: Some(state), changed, wake: Vec::new(), litter: Vec::new() }
+    }
+
+    /// A key for a new claim, never zero.
+    pub(crate) fn new_key(&self) -> u32 {
+        self.last_key.fetch_add(1, Relaxed) % u32::MAX + 1
+    }
+
+    pub(crate) fn amend(self: &Arc<Self>, amendment: Amendment) {
+        /// Beyond this many, nobody is working, and the caller applies them itself.
+        const MOST: usize = 1 << 16;
+        match self.inbox.post(amendment) {
+            1 => self.announce_work(),
+            MOST.. => drop(self.lock()),
+            _ => {}
+        }
     }
 
     /// Pins the slot for `name` and `of`, which starts its load if it has none.
@@ -197,12 +227,6 @@ impl State {
             self.types.entry(of.kind).or_insert(of);
         }
     }
-
-    /// A key for a new claim, never zero.
-    pub(crate) fn new_key(&mut self) -> u32 {
-        self.last_key = self.last_key.checked_add(1).unwrap_or(1);
-        self.last_key
-    }
 }
 
 /// The lock. Dropping it carries out what the planner decided meanwhile.
@@ -226,8 +250,9 @@ impl Locked<'_> {
         plan: impl FnOnce(&mut Planner, &dyn Fn(Id) -> u64) -> R,
     ) -> R {
         self.changed = true;
+        let recency = &self.core.recency;
         let State { planner, slots, .. } = &mut **self;
-        plan(planner, &|id| slots.get(id).touched())
+        plan(planner, &|id| slots.get(id).touched(recency))
     }
 
     /// Has `thing` dropped after the lock is released.

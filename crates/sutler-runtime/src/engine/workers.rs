@@ -1,6 +1,7 @@
 //! Who runs jobs, and when: worker threads, `update`, and threads that wait.
 
 use std::{
+    cell::Cell,
     io, mem,
     panic::{self, AssertUnwindSafe},
     sync::{Arc, atomic::Ordering::SeqCst},
@@ -21,8 +22,13 @@ use crate::{
 /// expecting a view to end.
 pub(crate) const IDLE: Duration = Duration::from_secs(1);
 
-/// How many jobs may be waiting on their sources, beyond one for each worker.
-const JOBS_IN_FLIGHT: usize = 16;
+thread_local! {
+    static IS_WORKER: Cell<bool> = const { Cell::new(false) };
+}
+
+pub(super) fn is_worker() -> bool {
+    IS_WORKER.get()
+}
 
 /// How fast the queue drains, which says when a deadline is at risk.
 pub(super) struct Pace {
@@ -105,6 +111,7 @@ impl Core {
     }
 
     fn work(self: Arc<Self>, number: u32) {
+        IS_WORKER.set(true);
         let waker = thread_waker();
         while !self.closed.load(SeqCst) {
             let work = self.take_work().or_else(|| {
@@ -270,7 +277,7 @@ impl Core {
 impl Locked<'_> {
     /// The next job, and whether the planner did anything else, such as unloading to make room.
     fn start_job(&mut self, now: u64) -> (Option<Work>, bool) {
-        if self.jobs >= self.core.threads + JOBS_IN_FLIGHT {
+        if self.jobs >= (self.core.threads + self.core.mounts.queue_depth()).max(1) {
             return (None, false);
         }
         let horizon = self.pace.horizon(now, self.planner.queued());

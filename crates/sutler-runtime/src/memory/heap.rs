@@ -26,7 +26,7 @@ const SMALL_PAGES: usize = 16 << 10;
 const REGION: usize = 128 << 20;
 /// How far free memory may take the heap past its budget. Without it, every load at the cap would
 /// give pages back only to fault them in again.
-const SLACK: usize = 4 * HUGE_PAGE;
+const SLACK: usize = 2 * HUGE_PAGE;
 
 /// What a block of `len` bytes takes from the heap and the budget.
 pub(crate) fn rounded(len: u64) -> u64 {
@@ -147,12 +147,11 @@ impl Space {
             offset,
             len,
         );
-        if !wanted {
-            // SAFETY: the range is whole pages of a hole, so nothing refers to the bytes that this zeroes.
-            let _ = unsafe {
-                region.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, len)
-            };
-        }
+        // For a wanted range this frees the page tables that small pages left, which keep huge ones out.
+        // SAFETY: the range is whole pages of a hole, so nothing refers to the bytes that this zeroes.
+        let _ = unsafe {
+            region.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, len)
+        };
     }
 
     #[cfg(not(unix))]

@@ -5,6 +5,7 @@ mod heap;
 mod holes;
 mod ledger;
 mod reserve;
+mod system;
 
 pub use block::{Block, Buffer, Mapping, Piece};
 pub(crate) use heap::{Heap, rounded};
@@ -12,3 +13,4 @@ pub use ledger::Charge;
 pub(crate) use ledger::{Budget, Leaving, Ledger, MAIN, PoolId, Reservation};
 pub use reserve::Memory;
 pub(crate) use reserve::Shortage;
+pub(crate) use system::release_scratch;

@@ -18,6 +18,10 @@ use crate::memory::{MAIN, PoolId};
 pub(crate) struct Recency(Arc<AtomicU64>);
 
 impl Recency {
+    pub(crate) fn latest(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
     pub(crate) fn next(&self) -> u64 {
         self.0.fetch_add(1, Relaxed) + 1
     }

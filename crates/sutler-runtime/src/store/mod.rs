@@ -22,10 +22,10 @@ pub(crate) use pin::{Identity, Pin, Reader};
 pub(crate) use slot::{Slot, Slots};
 pub(crate) use value::{Charges, Type, Value, Version};
 
-/// Pushes with at most a sixteenth of spare capacity, for vectors with an element for each resource.
+/// Pushes with at most a thirty-second of spare capacity, for vectors with an element for each resource.
 pub(crate) fn push_tightly<T>(vector: &mut Vec<T>, element: T) {
     if vector.len() == vector.capacity() {
-        vector.reserve_exact((vector.len() / 16).max(256));
+        vector.reserve_exact((vector.len() / 32).max(256));
     }
     vector.push(element);
 }

@@ -14,19 +14,21 @@ use crate::{
     memory::Leaving,
     planner::{Id, Recency},
     sync::{
-        atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::*},
+        atomic::{AtomicPtr, AtomicU32, Ordering::*},
         switch_point,
     },
 };
 
-/// In memory, a head is followed by its name's length as a `u16`, and then the name, so that a
-/// lookup touches one cache line.
+/// In memory, a head is followed by its name, so that a lookup touches one cache line.
+#[repr(C)]
 pub(super) struct Head {
     value: AtomicPtr<()>,
     of: &'static Type,
-    touched: AtomicU64,
+    /// The low bits of the number of its last use through a view, or zero.
+    touched: AtomicU32,
     pub(super) pins: AtomicU32,
     id: Id,
+    name_len: u16,
 }
 
 /// Aligned for a head, which a `u64` is not on 32-bit x86.
@@ -35,7 +37,8 @@ pub(super) struct Word(#[expect(dead_code, reason = "only its size matters")] u6
 
 const _: () = assert!(align_of::<Head>() <= align_of::<Word>());
 
-const NAME_AT: usize = size_of::<Head>() + size_of::<u16>();
+/// The name starts in the head's padding, which is written once, before the name is.
+const NAME_AT: usize = mem::offset_of!(Head, name_len) + size_of::<u16>();
 
 /// How many words a slot with this name takes.
 pub(super) fn words_for(name: &str) -> usize {
@@ -72,8 +75,9 @@ impl<'a> Slot<'a> {
                 touched: 0.into(),
                 pins: 0.into(),
                 id,
+                name_len: name.len() as u16,
             });
-            head.add(1).cast::<u16>().write(name.len() as u16);
+
             head.cast::<u8>()
                 .add(NAME_AT)
                 .as_ptr()
@@ -92,7 +96,7 @@ impl<'a> Slot<'a> {
     pub(crate) fn name(self) -> &'a str {
         // SAFETY: `Slot::write` wrote the length and the UTF-8 behind the head, and they never change.
         unsafe {
-            let len = self.0.add(1).cast::<u16>().read();
+            let len = self.head().name_len;
             str::from_utf8_unchecked(slice::from_raw_parts(
                 self.0.cast::<u8>().add(NAME_AT).as_ptr(),
                 len.into(),
@@ -125,15 +129,17 @@ impl<'a> Slot<'a> {
         !self.head().value.load(Acquire).is_null()
     }
 
-    pub(crate) fn touched(self) -> u64 {
-        self.head().touched.load(Relaxed)
+    /// The number of its last use through a view. One that is over four billion uses old may seem newer.
+    pub(crate) fn touched(self, recency: &Recency) -> u64 {
+        let (low, now) = (self.head().touched.load(Relaxed), recency.latest());
+        if low == 0 { 0 } else { now.saturating_sub((now as u32).wrapping_sub(low).into()) }
     }
 
     /// Notes a use. A pinned slot needs none: its last pin going counts as one.
     #[inline]
     pub(crate) fn touch(self, recency: &Recency) {
         if self.pins() == 0 {
-            self.head().touched.store(recency.next(), Relaxed);
+            self.head().touched.store(recency.next() as u32, Relaxed);
         }
     }
 

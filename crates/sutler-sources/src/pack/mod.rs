@@ -214,6 +214,10 @@ impl Source for Pack {
         })
     }
 
+    fn queue_depth(&self) -> usize {
+        self.segments.pack().queue_depth()
+    }
+
     fn rest(&self) {
         self.index.get().into_iter().for_each(Index::rest);
         self.segments.close();
