@@ -49,8 +49,8 @@ impl<'a> Bench<'a> {
         Self { project, file, allocate, observations: None }
     }
 
-    pub(crate) fn for_pack(project: &'a Project, file: &'a str) -> Self {
-        Self { project, file, allocate: &uncounted, observations: Some(RefCell::default()) }
+    pub(crate) fn for_pack(project: &'a Project, file: &'a str, allocate: Allocate<'a>) -> Self {
+        Self { project, file, allocate, observations: Some(RefCell::default()) }
     }
 
     pub(crate) fn observe(&self, observation: impl FnOnce() -> Observation) {

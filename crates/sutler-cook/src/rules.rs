@@ -193,8 +193,10 @@ impl<'a> Settings<'a> {
         self.0.iter().rev().find_map(|rule| get(rule))
     }
 
+    /// A `false` after a `true` only cancels it, and does not bring back what is left out by default.
     pub(crate) fn skip(&self) -> Option<bool> {
-        self.last(|rule| rule.common.skip)
+        let skips = self.0.iter().filter_map(|rule| rule.common.skip);
+        skips.fold(None, |before, skip| (skip || before != Some(true)).then_some(skip))
     }
 
     pub(crate) fn fixed(&self) -> bool {

@@ -44,11 +44,31 @@ impl Glob {
         let name = name::fold(name);
         // Read as plain text first, so that a real `icon[2].png` can be named.
         name.strip_prefix(&self.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            || match self.0.strip_prefix('!') {
-                // The library would take it for "all but".
-                Some(_) => fast_glob::glob_match(format!("\\{}", self.0), &*name),
-                None => fast_glob::glob_match(&self.0, &*name),
-            }
+            || self.matches_whole(&name)
+            || self.matches_a_folder_of(&name)
+    }
+
+    fn matches_a_folder_of(&self, name: &str) -> bool {
+        let is_special = |byte| matches!(byte, b'*' | b'?' | b'[' | b']' | b'{' | b'}');
+        let Some(at) = self.0.bytes().rposition(|byte| byte == b'/' || is_special(byte)) else {
+            return false;
+        };
+        let last = &self.0[at + 1..];
+        self.0.as_bytes()[at] == b'/'
+            && (name.match_indices('/').map(|(end, _)| &name[..end]))
+                .any(|folder| folder.ends_with(last) && self.matches_whole(folder))
+    }
+
+    fn matches_whole(&self, name: &str) -> bool {
+        // The library would take it for "all but".
+        let escaped = self.0.starts_with('!').then(|| format!("\\{}", self.0));
+        let pattern = escaped.as_ref().unwrap_or(&self.0);
+        if !name.is_ascii()
+            && let Some([pattern, name]) = one_byte_each(pattern, name)
+        {
+            return fast_glob::glob_match(pattern, name);
+        }
+        fast_glob::glob_match(pattern, name)
     }
 
     /// Whether the pattern asks for parts of `file`: what comes before one of its `#` picks the file.
@@ -60,6 +80,20 @@ impl Glob {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// Both texts with one byte for each character, since the library matches bytes. The pattern's
+/// characters keep their order among all others, for which there is room if at most 63 are not ASCII.
+fn one_byte_each(pattern: &str, name: &str) -> Option<[Vec<u8>; 2]> {
+    let mut known: Vec<_> = pattern.chars().filter(|c| !c.is_ascii()).collect();
+    known.sort_unstable();
+    known.dedup();
+    let byte = |c: char| match known.binary_search(&c) {
+        _ if c.is_ascii() => c as u8,
+        Ok(at) => 129 + 2 * at as u8,
+        Err(at) => 128 + 2 * at as u8,
+    };
+    (known.len() < 64).then(|| [pattern, name].map(|text| text.chars().map(byte).collect()))
 }
 
 #[cfg(test)]
@@ -80,6 +114,19 @@ mod tests {
     fn a_folder_picks_what_is_under_it() {
         assert!(picks("units", "units/elves/a.png") && picks("units/", "units/a.png"));
         assert!(picks("", "a.png") && !picks("units", "units2/a.png"));
+    }
+
+    #[test]
+    fn a_plain_last_step_picks_what_is_under_a_matching_folder() {
+        assert!(picks("**/drafts", "drafts/a.png") && picks("**/drafts", "art/drafts/old/a.png"));
+        assert!(!picks("**/drafts", "art/redrafts/a.png") && !picks("art/*", "art/old/a.png"));
+    }
+
+    #[test]
+    fn a_question_mark_or_a_class_is_one_character() {
+        assert!(picks("elf-?.txt", "elf-é.txt") && !picks("elf-??.txt", "elf-é.txt"));
+        assert!(picks("[éü]", "ü") && !picks("[éü]", "ñ") && picks("[!é]", "猫"));
+        assert!(picks("[α-γ]", "β") && !picks("[α-γ]", "δ"));
     }
 
     #[test]

@@ -1,10 +1,14 @@
 //! `sutler verify`: checks all of a pack.
 
-use std::{collections::HashMap, fmt, path::PathBuf};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+    path::PathBuf,
+};
 
 use rayon::prelude::*;
 use serde::Serialize;
-use sutler::{BlockInfo, Entry, Error, Size, source::Pack};
+use sutler::{BlockInfo, Entry, Error, ErrorKind, LoadError, Size, name, source::Pack};
 
 use crate::{
     Cli,
@@ -28,6 +32,8 @@ impl Verify {
         let bytes = bytes.fold(0, u64::saturating_add);
         if !self.pack.is_dir() {
             errors = damaged(&Pack::open(&self.pack)?, &entries);
+            let named: HashSet<_> = errors.iter().map(|error| error.name().to_owned()).collect();
+            errors.extend(dangling(&entries).filter(|error| !named.contains(error.name())));
         }
         let errors: Vec<_> = errors.into_iter().map(Problem::from).collect();
         Ok(Verified { entries: names, bytes, damaged: errors.len(), errors })
@@ -55,6 +61,18 @@ fn damaged(pack: &Pack, entries: &[Entry]) -> Vec<Error> {
         Some(Error::new("read", entry.name(), error.duplicate()))
     };
     entries.iter().filter_map(first_error).collect()
+}
+
+/// One error for each entry with an edge to a name that the pack lacks, as `--keep-going` can leave.
+fn dangling(entries: &[Entry]) -> impl Iterator<Item = Error> {
+    let names: HashSet<_> = entries.iter().map(|entry| name::fold(entry.name())).collect();
+    entries.iter().filter_map(move |entry| {
+        let needs = entry.needs().map(|edge| ("needs", edge));
+        let mut edges = needs.chain(entry.refers().map(|edge| ("refers to", edge)));
+        let (verb, edge) = edges.find(|(_, edge)| !names.contains(&name::fold(edge)))?;
+        let why = format!("it {verb} \"{edge}\", which is not in the pack");
+        Some(Error::new("load", entry.name(), LoadError::new(ErrorKind::Missing, why)))
+    })
 }
 
 #[derive(Serialize)]

@@ -110,3 +110,14 @@ fn cooks_at_once_on_one_cache_all_give_the_same_pack() {
         assert!(sandbox.read(pack) == sandbox.read("clean.pack"), "{pack}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn many_threads_need_few_open_files() {
+    let sandbox = Sandbox::new();
+    sandbox.write_noise(200, 300_000);
+    let script = r#"ulimit -n 32 && exec "$0" cook assets -o game.pack --threads 32"#;
+    let mut shell = sandbox.command("sh", "-c");
+    let output = shell.args([script, SUTLER]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}

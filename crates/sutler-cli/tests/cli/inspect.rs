@@ -112,3 +112,12 @@ fn verify_finds_the_broken_files_and_references_of_a_folder() {
     sandbox.write("assets/b.level.toml", "assets = ['gone.txt']");
     sandbox.run("verify assets").fails_with("a.png").fails_with("gone.txt");
 }
+
+#[test]
+fn verify_names_an_entry_whose_need_is_not_in_the_pack() {
+    let sandbox = Sandbox::new();
+    sandbox.write("assets/a.png", "no picture");
+    sandbox.write("assets/b.level.toml", "assets = ['a.png']");
+    sandbox.run("cook assets -o game.pack --keep-going").fails_with("a.png");
+    sandbox.run("verify game.pack").fails_with("b.level.toml").fails_with("not in the pack");
+}

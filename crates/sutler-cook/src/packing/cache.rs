@@ -22,7 +22,7 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use sutler_runtime::block_on;
 use sutler_sources::{FileRanges, Ranges};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::{NamedTempFile, TempDir, TempPath};
 
 use super::atomic;
 use crate::job::{Digest, Observation};
@@ -32,6 +32,8 @@ const BUNDLE_SIZE: u64 = 64 << 20;
 /// Each file of the cache counts as at least this, which bounds how many a cook has to open.
 const SMALLEST_FILE: u64 = 1 << 20;
 const OPEN_BUNDLES: usize = 8;
+/// How many bundles are being read or written at one moment, however many threads there are.
+const TURNS: usize = 4;
 /// The folder inside the one that the user names. Only files in it are ever removed.
 const FOLDER: &str = "cooked-1";
 const LOCK: &str = "lock";
@@ -62,6 +64,8 @@ pub(super) struct Cache {
     inherited: usize,
     distrusted: HashSet<PathBuf>,
     bundles: Mutex<Bundles>,
+    /// Taken before `bundles`.
+    turns: [Mutex<()>; TURNS],
 }
 
 #[derive(Default)]
@@ -93,8 +97,8 @@ impl Cache {
     }
 
     fn at(folder: PathBuf, lock: Option<File>, temporary: Option<TempDir>) -> Self {
-        let (results, inherited, distrusted, bundles) = Default::default();
-        Self { folder, lock, temporary, results, inherited, distrusted, bundles }
+        let (results, inherited, distrusted, bundles, turns) = Default::default();
+        Self { folder, lock, temporary, results, inherited, distrusted, bundles, turns }
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -109,6 +113,10 @@ impl Cache {
 
     fn bundles(&self) -> MutexGuard<'_, Bundles> {
         self.bundles.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn turn(&self, bundle: BundleId) -> MutexGuard<'_, ()> {
+        self.turns[bundle % TURNS].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The files in the cache, most recently used first, with their sizes.
@@ -153,6 +161,7 @@ impl Cache {
     }
 
     pub(super) fn read(&self, bundle: BundleId, offset: u64, into: &mut [u8]) -> io::Result<()> {
+        let _turn = self.turn(bundle);
         let mut bundles = self.bundles();
         let file = match bundles.open.iter().position(|(other, _)| *other == bundle) {
             Some(at) => bundles.open.remove(at).1,
@@ -211,14 +220,39 @@ fn read_table(path: &Path) -> Option<Table> {
 /// Adds results to the cache, for one thread.
 pub(super) struct Writer<'a> {
     cache: &'a Cache,
-    open: Option<OpenBundle>,
+    open: Option<OpenBundle<'a>>,
 }
 
-struct OpenBundle {
+struct OpenBundle<'a> {
     id: BundleId,
-    file: BufWriter<NamedTempFile>,
+    file: BufWriter<Appender<'a>>,
     len: u64,
     table: Table,
+}
+
+/// A bundle's file, which is open only during a write. The cook's lock on the cache keeps it from
+/// being swept in between.
+struct Appender<'a> {
+    cache: &'a Cache,
+    id: BundleId,
+    path: TempPath,
+}
+
+impl Appender<'_> {
+    fn open(&self) -> io::Result<File> {
+        File::options().append(true).open(&self.path)
+    }
+}
+
+impl Write for Appender<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let _turn = self.cache.turn(self.id);
+        self.open()?.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl<'a> Writer<'a> {
@@ -226,15 +260,18 @@ impl<'a> Writer<'a> {
         Self { cache, open: None }
     }
 
-    fn bundle(&mut self) -> io::Result<&mut OpenBundle> {
+    fn bundle(&mut self) -> io::Result<&mut OpenBundle<'a>> {
         let open = match self.open.take() {
             Some(open) => open,
             None => {
-                let file =
-                    BufWriter::with_capacity(256 << 10, atomic::partial(&self.cache.folder)?);
                 let mut bundles = self.cache.bundles();
                 bundles.paths.push(PathBuf::new());
-                OpenBundle { id: bundles.paths.len() - 1, file, len: 0, table: Vec::new() }
+                let (cache, id) = (self.cache, bundles.paths.len() - 1);
+                drop(bundles);
+                let _turn = cache.turn(id);
+                let path = atomic::partial(&cache.folder)?.into_temp_path();
+                let file = BufWriter::with_capacity(256 << 10, Appender { cache, id, path });
+                OpenBundle { id, file, len: 0, table: Vec::new() }
             }
         };
         Ok(self.open.insert(open))
@@ -267,7 +304,9 @@ impl<'a> Writer<'a> {
         let sealed = atomic::seal(&table);
         file.write_all(&sealed)?;
         file.write_all(&(sealed.len() as u64).to_le_bytes())?;
-        let file = file.into_inner()?;
+        let appender = file.into_inner()?;
+        let _turn = self.cache.turn(id);
+        let file = NamedTempFile::from_parts(appender.open()?, appender.path);
         // Its temporary name is unique, and goes into the lasting one so that no bundle is ever replaced.
         let unique = [&sealed, file.path().as_os_str().as_encoded_bytes()].concat();
         let path =

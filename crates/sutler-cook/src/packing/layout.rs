@@ -19,6 +19,8 @@ pub(super) struct Layout {
     pub(super) entries: Vec<EntryDraft>,
     /// The blocks of each segment, in order. The first segment is the pack's own.
     pub(super) segments: Vec<Vec<Copy>>,
+    /// The name that the rules give each segment, or an empty one.
+    pub(super) groups: Vec<String>,
     pub(super) shared_bytes: u64,
 }
 
@@ -51,7 +53,7 @@ pub(super) fn arrange(graph: Graph, project: &Project, options: &Options) -> Lay
     }
     let (bundles, entries) =
         graph.entries.into_iter().map(|entry| (entry.bundle, entry.draft)).unzip();
-    place(entries, bundles, groups.into_values(), options.segment_size.unwrap_or(u64::MAX))
+    place(entries, bundles, groups, options.segment_size.unwrap_or(u64::MAX))
 }
 
 struct Levels {
@@ -102,10 +104,12 @@ fn gray_order(a: &[usize], b: &[usize]) -> Ordering {
 }
 
 /// Gives each distinct block a place, in the order of `groups`, each of which starts a segment.
+///
+/// A named group may be left out of an install, so only the unnamed one shares its blocks with others.
 fn place(
     mut entries: Vec<EntryDraft>,
     bundles: Vec<BundleId>,
-    groups: impl Iterator<Item = Vec<usize>>,
+    groups: BTreeMap<Option<&str>, Vec<usize>>,
     segment_size: u64,
 ) -> Layout {
     let key = |block: &BlockDraft| (block.id, block.len);
@@ -119,7 +123,8 @@ fn place(
 
     let (mut segments, mut placed, mut shared_bytes) =
         (Vec::<Vec<Copy>>::new(), HashMap::<_, (usize, usize)>::default(), 0);
-    for group in groups {
+    let (mut names, mut unnamed) = (Vec::new(), HashMap::default());
+    for (name, group) in groups {
         // Segment 0 exists even if it is empty. The others begin with their first block.
         let mut end = segments.is_empty().then(|| segments.push(Vec::new())).map(|()| 0u64);
         for (entry, index) in group
@@ -129,14 +134,14 @@ fn place(
         {
             let (own, lifetime) =
                 (key(&entries[entry].blocks[index]), entries[entry].blocks[index].lifetime);
-            if let Some(&(first, first_index)) = placed.get(&own) {
+            if let Some(&(first, first_index)) = placed.get(&own).or_else(|| unnamed.get(&own)) {
                 entries[entry].blocks[index] =
                     BlockDraft { lifetime, ..entries[first].blocks[first_index].clone() };
                 shared_bytes += entries[entry].blocks[index].stored_len();
                 continue;
             }
             let (block, mut bundle) = (&mut entries[entry].blocks[index], bundles[entry]);
-            if let Some((its_bundle, fixed)) = sources.remove(&own) {
+            if let Some((its_bundle, fixed)) = sources.get(&own).cloned() {
                 (bundle, *block) = (its_bundle, BlockDraft { lifetime, ..fixed });
             }
             let fits = |end: &u64| {
@@ -157,8 +162,13 @@ fn place(
             end = Some(offset + block.stored_len().next_multiple_of(BLOCK_ALIGN));
             placed.insert(own, (entry, index));
         }
+        names.resize(segments.len(), name.unwrap_or_default().to_owned());
+        let placed = std::mem::take(&mut placed);
+        if name.is_none() {
+            unnamed = placed;
+        }
     }
-    Layout { entries, segments, shared_bytes }
+    Layout { entries, segments, groups: names, shared_bytes }
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod cache;
 mod encode;
 mod graph;
 mod layout;
+mod memory;
 mod relay;
 mod report;
 mod stamps;
@@ -144,7 +145,7 @@ impl Cook {
         let cannot_write =
             |error| Error::new("write", &label, LoadError::new(ErrorKind::Source, error));
         let mut project = Project::new(files, recipe)?;
-        let path = write::destination(path.as_ref()).map_err(cannot_write)?;
+        let path = write::destination(path.as_ref(), project.files.root()).map_err(cannot_write)?;
 
         let mut report = CookReport::default();
         let cache = options.cache.as_ref().and_then(|folder| {
@@ -163,6 +164,9 @@ impl Cook {
         let receipt = receipt.map(|(cache, fingerprint)| Receipt::new(cache, &path, fingerprint));
         if let Some(totals) = receipt.as_ref().and_then(Receipt::if_current) {
             report.cached = report.files.count;
+            if let Some(cache) = cache {
+                cache.close(options.cache_size);
+            }
             return Ok(CookReport { up_to_date: true, ..report.with_totals(totals) });
         }
 
@@ -209,7 +213,7 @@ fn fingerprint(project: &Project, survey: &Survey, options: &Options) -> Option<
         cookers.iter().map(|c| (c.kind, c.version, &c.extensions, c.variants)).collect();
     let Options { goal, order, segment_size, .. } = options;
     let settings =
-        (encode::VERSION, project.files.root()?, &project.rules.text, cookers, raw, target);
+        (encode::version(*goal), project.files.root()?, &project.rules.text, cookers, raw, target);
     let mut facts = format!("{:?}", (settings, goal, order, segment_size)).into_bytes();
     let includable =
         survey.left_out.iter().filter(|(file, why)| why.bars_including(file).is_none());

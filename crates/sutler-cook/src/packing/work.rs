@@ -3,10 +3,7 @@
 use std::{
     collections::BTreeSet,
     io::{self, Read},
-    sync::{
-        Condvar, Mutex, PoisonError,
-        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
     thread,
 };
 
@@ -18,18 +15,17 @@ use super::{
     CookProgress, Options, Stage,
     cache::{BundleId, Cache, Record, Writer},
     encode::{self, Storer},
+    memory::{Memory, Room},
     stamps::Stamps,
 };
 use crate::{
-    job::{Bench, Digest, Observation, digest},
+    job::{Bench, Digest, Observation, digest, uncounted},
     product::Product,
     project::{Project, Survey},
 };
 
 /// A file with no cooker that is larger than this is never in memory whole.
 const LARGEST_WHOLE: u64 = 16 << 20;
-/// No cook starts while those that are running are estimated to take this much memory with it.
-const MEMORY: u64 = 1 << 30;
 
 /// An entry whose blocks are in the cache, at the offsets that it has.
 pub(super) struct Stored {
@@ -76,7 +72,7 @@ pub(super) struct Work<'a> {
     options: &'a Options,
     cache: &'a Cache,
     stamps: Stamps,
-    memory: (Mutex<u64>, Condvar),
+    memory: Memory,
 }
 
 impl Work<'_> {
@@ -187,7 +183,7 @@ impl Work<'_> {
             );
         }
         let how = (
-            encode::VERSION,
+            encode::version(self.options.goal),
             self.options.goal == sutler_pack::codec::Goal::Small,
             variant,
             self.project.treatment_digest(&file.name),
@@ -200,7 +196,12 @@ impl Work<'_> {
         }
 
         let (settings, cooker) = self.project.treatment(&file.name);
-        let bench = Bench::for_pack(self.project, &file.name);
+        let room = Room::new(&self.memory);
+        let allocate = |len: usize| {
+            room.spend(len as u64);
+            uncounted(len)
+        };
+        let bench = Bench::for_pack(self.project, &file.name, &allocate);
         let (content, drafts) = if cooker.is_none()
             && settings.finders().next().is_none()
             && file.size > LARGEST_WHOLE
@@ -223,19 +224,17 @@ impl Work<'_> {
                 }],
             )
         } else {
-            let mut room = self.room_for(file.size);
+            room.reserve(file.size);
             let bytes = bench.read(&file.name)?;
             let content = digest(&bytes);
             if let Some(done) = self.cached(file, key(content), content) {
                 return Ok(done);
             }
             if let Some(cooker) = cooker {
-                drop(room);
-                room = self.room_for(file.size.saturating_add(cooker.estimate(&bytes, file.size)?));
+                room.reserve(file.size.saturating_add(cooker.estimate(&bytes, file.size)?));
             }
             let products = bench.cook(bytes, variant)?.into_iter();
             let drafts = products.map(|product| store(product, storer)).collect::<Result<_, _>>();
-            drop(room);
             (content, drafts.map_err(Trouble::Cache)?)
         };
 
@@ -315,28 +314,6 @@ impl Work<'_> {
                 names.is_some_and(|names| digest(names.join("\0")) == *then)
             }
         }
-    }
-
-    /// Waits until a cook that takes `bytes` may start. One that is too large for any company runs alone.
-    fn room_for(&self, bytes: u64) -> Room<'_> {
-        let (bytes, (taken, freed)) = (bytes.min(MEMORY), &self.memory);
-        let taken = taken.lock().unwrap_or_else(PoisonError::into_inner);
-        *freed
-            .wait_while(taken, |taken| *taken + bytes > MEMORY)
-            .unwrap_or_else(PoisonError::into_inner) += bytes;
-        Room { memory: &self.memory, bytes }
-    }
-}
-
-struct Room<'a> {
-    memory: &'a (Mutex<u64>, Condvar),
-    bytes: u64,
-}
-
-impl Drop for Room<'_> {
-    fn drop(&mut self) {
-        *self.memory.0.lock().unwrap_or_else(PoisonError::into_inner) -= self.bytes;
-        self.memory.1.notify_all();
     }
 }
 

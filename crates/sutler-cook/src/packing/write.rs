@@ -1,8 +1,9 @@
 //! Writes a pack and its segments, so that the old ones stay whole until the new ones are.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, File},
-    io::{self, Write},
+    io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
@@ -10,7 +11,7 @@ use sutler_pack::{
     BlockDraft,
     codec::MAX_CHUNK,
     hash::checksum,
-    index::{self, BLOCK_ALIGN, Segment},
+    index::{self, BLOCK_ALIGN, Directory, Header, Segment},
 };
 use sutler_sources::stamp;
 
@@ -53,13 +54,27 @@ pub(crate) fn is_segment_suffix(text: &str) -> bool {
 }
 
 /// The absolute path to write to, whose folder exists once this succeeds.
-pub(super) fn destination(path: &Path) -> io::Result<PathBuf> {
+pub(super) fn destination(path: &Path, root: Option<&Path>) -> io::Result<PathBuf> {
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) || path.file_name().is_none() {
         return Err(io::Error::other("it is not a regular file; name the pack, such as game.pack"));
     }
     fs::create_dir_all(folder(&path))?;
+    // Only now can a path through a new folder, such as `new/../notes.txt`, be followed.
+    if let (Ok(real), Some(root)) = (fs::canonicalize(&path), root)
+        && real.starts_with(root)
+        && !is_pack_or_empty(&real)?
+    {
+        return Err(io::Error::other("it is one of the files to cook; give the pack another name"));
+    }
     Ok(path)
+}
+
+fn is_pack_or_empty(path: &Path) -> io::Result<bool> {
+    const MAGIC: &[u8] = b"SUTLPACK";
+    let mut start = Vec::new();
+    File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+    Ok(start.is_empty() || start == MAGIC)
 }
 
 fn folder(path: &Path) -> &Path {
@@ -79,10 +94,16 @@ pub(super) fn pack(
         ))
         .into());
     }
-    let segments: Vec<_> = layout.segments.iter().map(|copies| describe(layout, copies)).collect();
+    let segments: Vec<_> = (layout.segments.iter().zip(&layout.groups))
+        .map(|(copies, group)| describe(layout, copies, group))
+        .collect();
     let entries: Result<Vec<_>, _> = layout.entries.iter().map(|entry| entry.finish()).collect();
     let index = index::write(&entries.map_err(io::Error::other)?, &segments);
     let total = segments.iter().map(|segment| segment.len).sum::<u64>() + index.len() as u64;
+
+    // A running game opens the segments of the pack that it mounted only as it needs them.
+    let mut kept = segments_of(path).unwrap_or_default();
+    kept.extend(segments.iter().skip(1).map(Segment::suffix));
 
     atomic::sweep(folder(path));
     let (mut written, mut done) = (Vec::new(), 0);
@@ -113,7 +134,7 @@ pub(super) fn pack(
             let _ = File::open(folder(path)).and_then(|folder| folder.sync_all());
         }
     }
-    remove_old_segments(path, &written);
+    remove_old_segments(path, &kept);
     Ok((
         Totals {
             entries: layout.entries.len() as u64,
@@ -130,10 +151,12 @@ impl Layout {
     }
 }
 
-fn describe(layout: &Layout, copies: &[Copy]) -> Segment {
+fn describe(layout: &Layout, copies: &[Copy], group: &str) -> Segment {
     let blocks = || copies.iter().map(|copy| layout.block(copy));
-    let chunks: Vec<_> =
+    let mut chunks: Vec<_> =
         blocks().flat_map(|block| &block.chunks).flat_map(|chunk| chunk.to_bytes()).collect();
+    // Two groups with the same content still get a file each.
+    chunks.extend(group.as_bytes());
     Segment {
         id: checksum(&chunks),
         len: blocks().map(|block| block.stored_len().next_multiple_of(BLOCK_ALIGN)).sum(),
@@ -163,15 +186,28 @@ fn copy_block(
     Ok(padded)
 }
 
-fn remove_old_segments(pack: &Path, kept: &[Written]) {
+/// The suffixes of the segments of the pack at `path`, if there is one that can be read.
+fn segments_of(path: &Path) -> Option<BTreeSet<String>> {
+    let mut file = File::open(path).ok()?;
+    let (len, mut start) = (file.metadata().ok()?.len(), [0; Header::LEN]);
+    file.read_exact(&mut start).ok()?;
+    let header = Header::parse(&start, len).ok()?;
+    let (range, mut bytes) = (header.directory(), Vec::new());
+    file.seek(SeekFrom::Start(range.start)).ok()?;
+    file.take(range.end - range.start).read_to_end(&mut bytes).ok()?;
+    let directory = Directory::parse(header, bytes, len).ok()?;
+    Some((1..=u16::MAX).map_while(|number| Some(directory.segment(number)?.suffix())).collect())
+}
+
+fn remove_old_segments(pack: &Path, kept: &BTreeSet<String>) {
     let Some(name) = pack.file_name().and_then(|name| name.to_str()) else { return };
     for child in fs::read_dir(folder(pack)).into_iter().flatten().flatten() {
-        let is_segment = child
+        let is_old = child
             .file_name()
             .to_str()
             .and_then(|other| other.strip_prefix(name))
-            .is_some_and(is_segment_suffix);
-        if is_segment && !kept.iter().any(|(path, _)| *path == child.path()) {
+            .is_some_and(|suffix| is_segment_suffix(suffix) && !kept.contains(suffix));
+        if is_old {
             let _ = fs::remove_file(child.path());
         }
     }

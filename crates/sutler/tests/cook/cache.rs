@@ -296,3 +296,12 @@ fn cooks_at_once_share_a_cache_and_a_pack_even_as_they_empty_the_cache() {
         fs::remove_file(project.pack_path()).unwrap();
     }
 }
+
+#[test]
+fn the_cache_is_trimmed_even_if_the_pack_is_up_to_date() {
+    let project = Project::new(&[("a", "1")]);
+    project.settle();
+    project.pack();
+    project.run(project.cook().cache_size(0));
+    assert_eq!(project.files_in("cache/cooked-1"), [project.beside("cache/cooked-1/lock")]);
+}

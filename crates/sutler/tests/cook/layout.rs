@@ -109,17 +109,22 @@ fn a_rule_puts_files_in_a_segment_and_a_level_takes_its_own_members_along() {
 }
 
 #[test]
-fn segments_that_a_new_pack_does_not_use_are_removed() {
+fn segments_that_a_new_pack_does_not_use_are_removed_one_cook_later() {
     let project = with_noise(&["a", "b", "c"]);
     project.run(project.cook().segment_size(1));
     let old = segment_files(&project);
+    let running = project.packed();
     project.write("c", "changed");
     project.run(project.cook().segment_size(1));
+    assert_eq!(running.load::<Bytes>("c").wait().unwrap()[..], noise(2, 1000));
+    drop(running);
     let new = segment_files(&project);
-    assert_eq!((new.len(), new.iter().filter(|path| old.contains(path)).count()), (2, 1));
+    assert_eq!((new.len(), new.iter().filter(|path| old.contains(path)).count()), (3, 2));
 
     fs::write(project.beside("out/game.pack.sig"), "someone else's").unwrap();
     project.pack();
+    assert_eq!(segment_files(&project).len(), 3);
+    project.run(project.cook().no_cache());
     assert_eq!(segment_files(&project), [project.beside("out/game.pack.sig")]);
 }
 
@@ -189,4 +194,14 @@ fn a_large_file_is_cooked_a_piece_at_a_time() {
         assets.stream("video").unwrap().read_to_end(&mut streamed).unwrap();
         assert!(streamed == content);
     }
+}
+
+#[test]
+fn named_segments_share_blocks_only_with_the_unnamed_one() {
+    let project = Project::new(&[("base", "1"), ("x/a", "1"), ("x/b", "2"), ("y/b", "2")]);
+    let rule = |name| format!("[[rule]]\nmatch = '{name}'\nsegment = '{name}'\n");
+    project.write("sutler.toml", rule("x") + &rule("y"));
+    project.pack();
+    assert_eq!(segments(&project), ["base x/a", "x/b", "y/b"]);
+    assert_eq!(segment_files(&project).len(), 2);
 }

@@ -52,6 +52,27 @@ fn a_rule_brings_any_of_them_back() {
 }
 
 #[test]
+fn a_rule_that_cancels_a_skip_brings_back_nothing_else() {
+    let project = Project::new(
+        &["art/a", "art/final/.env", "art/final/b", "art/final/b.psd"].map(|name| (name, "")),
+    );
+    project.write(
+        "sutler.toml",
+        "[[rule]]\nmatch = 'art'\nskip = true\n[[rule]]\nmatch = 'art/final'\nskip = false",
+    );
+    project.expect_names("**", &["art/final/b"]);
+}
+
+#[test]
+fn a_pack_never_replaces_a_source_file() {
+    let project = Project::new(&[("notes.txt", "mine")]);
+    for name in ["notes.txt", "new/../notes.txt"] {
+        assert_says(project.cook().write(project.path(name)).unwrap_err(), &["files to cook"]);
+    }
+    assert_eq!(std::fs::read(project.path("notes.txt")).unwrap(), b"mine");
+}
+
+#[test]
 fn needing_what_is_left_out_says_why() {
     let project = littered();
     project.write("a.note", "need art/elf.PSD");
