@@ -4,7 +4,11 @@ use std::{
     cell::RefCell,
     future::ready,
     io::{Read, Seek, SeekFrom},
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
 };
 
 use sutler_pack::{BlockDraft, Entry, Glob, Kind, codec::MAX_CHUNK, name};
@@ -12,14 +16,14 @@ use sutler_runtime::{
     Block, Crew, Description, Error, ErrorKind, Fetched, Found, Listing, LoadError, Memory, Source,
     Task,
 };
-use sutler_sources::{FileInfo, Files, Oddity};
+use sutler_sources::{FileInfo, Files};
 
 use crate::{
     Recipe,
     cooker::AnyCooker,
     job::{Allocate, Bench, uncounted},
     product::Product,
-    project::Project,
+    project::{Project, is_loadable},
 };
 
 /// Opening a file takes about as long as decoding this many bytes of a pack.
@@ -28,6 +32,8 @@ const FILE_EFFORT: u64 = 32 << 10;
 const COOK_EFFORT: u64 = 4;
 /// How many bytes of files with parts stay cooked, beside the latest such file.
 const RECENT_BYTES: u64 = 8 << 20;
+/// How long they stay between bursts of loads, for a game that asks for one part after another.
+const RECENT_TIME: Duration = Duration::from_secs(1);
 
 /// The entries of one file, the file's own first.
 type Parts = Result<Vec<(Entry, Vec<Block>)>, LoadError>;
@@ -39,11 +45,14 @@ pub struct Cooking {
     /// Files with parts, so that the parts share one cook. The latest is last. They are outside the
     /// budget, which could not evict them.
     recent: Mutex<Vec<Arc<Recent>>>,
+    /// Nothing has used `recent` since the loads last ran out.
+    rested: AtomicBool,
 }
 
 struct Recent {
     file: FileInfo,
     variant: Option<&'static str>,
+    made: Instant,
     parts: OnceLock<Parts>,
 }
 
@@ -56,7 +65,11 @@ impl Recent {
 impl Cooking {
     /// Reads the rules, and nothing else.
     pub fn new(files: impl Files, recipe: Recipe) -> Result<Self, Error> {
-        Ok(Self { project: Project::new(Box::new(files), recipe)?, recent: Mutex::default() })
+        Ok(Self {
+            project: Project::new(Box::new(files), recipe)?,
+            recent: Mutex::default(),
+            rested: AtomicBool::new(false),
+        })
     }
 
     fn find(&self, wanted: &str) -> Result<Option<Found>, LoadError> {
@@ -119,9 +132,12 @@ impl Cooking {
     /// The place for the entries of this version of the file, which becomes the latest.
     fn place(&self, file: FileInfo, variant: Option<&'static str>) -> Arc<Recent> {
         let mut recent = self.recent();
+        // A cook may have read other files, and nothing says when those change.
+        recent.retain(|other| other.made.elapsed() < RECENT_TIME || !self.rested.load(Relaxed));
+        self.rested.store(false, Relaxed);
         let known = recent.iter().position(|other| other.file == file && other.variant == variant);
         let place = known.map_or_else(
-            || Arc::new(Recent { file, variant, parts: OnceLock::new() }),
+            || Arc::new(Recent { file, variant, made: Instant::now(), parts: OnceLock::new() }),
             |at| recent.remove(at),
         );
         let mut total = 0;
@@ -215,8 +231,8 @@ impl Cooking {
     }
 
     fn listing(&self, glob: &Glob) -> Result<Vec<Listing>, LoadError> {
-        let mut files = self.project.survey()?.shipped;
-        files.retain(|file| file.oddity != Some(Oddity::BadName));
+        let mut files = self.project.survey_where(|folder| glob.may_match_under(folder))?.shipped;
+        files.retain(is_loadable);
         let is_file = |name: &str| files.binary_search_by(|file| (*file.name).cmp(name)).is_ok();
         let mut listed = Vec::new();
         for file in &files {
@@ -275,7 +291,8 @@ impl Source for Cooking {
 
     fn rest(&self) {
         self.project.forget_names();
-        // A cook may have read other files, and those can change before the next load.
-        self.recent().clear();
+        self.rested.store(true, Relaxed);
+        self.recent()
+            .retain(|recent| recent.file.stamp.is_some() && recent.made.elapsed() < RECENT_TIME);
     }
 }

@@ -49,6 +49,11 @@ pub(crate) struct Survey {
     pub(crate) left_out: Vec<(FileInfo, LeftOut)>,
 }
 
+/// Whether a file that is not left out can be asked for. A cook reports any other as broken.
+pub(crate) fn is_loadable(file: &FileInfo) -> bool {
+    file.oddity != Some(Oddity::BadName) && !file.name.ends_with('/')
+}
+
 fn unreadable(error: io::Error) -> LoadError {
     LoadError::new(ErrorKind::Source, error)
 }
@@ -133,9 +138,15 @@ impl Project {
     }
 
     pub(crate) fn survey(&self) -> Result<Survey, LoadError> {
+        self.survey_where(|_| true)
+    }
+
+    /// A survey of only the folders that are `wanted`.
+    pub(crate) fn survey_where(&self, wanted: impl Fn(&str) -> bool) -> Result<Survey, LoadError> {
         let enter = |folder: &FileInfo| match self.left_out(folder) {
-            // A glob can match a folder's name without matching what is in it.
+            _ if !wanted(&folder.name) => false,
             None => true,
+            // Cookers may include what is skipped, so a cook must know if it has changed.
             Some(LeftOut::Skipped) if LeftOut::of(folder, None).is_none() => true,
             Some(why) => why.can_ship() && self.rules.may_unskip_under(&folder.name),
         };
@@ -157,7 +168,7 @@ impl Project {
 
     /// Answers globs from `survey` until [`Project::forget_names`].
     pub(crate) fn remember_names(&self, survey: &Survey) -> Arc<[String]> {
-        let good = survey.shipped.iter().filter(|file| file.oddity != Some(Oddity::BadName));
+        let good = survey.shipped.iter().filter(|file| is_loadable(file));
         let names: Arc<[String]> = good.map(|file| file.name.clone()).collect();
         *self.listed.lock().unwrap_or_else(PoisonError::into_inner) = Some(names.clone());
         names

@@ -15,7 +15,7 @@ use crate::{
     engine::{Amendment, Core, Term, slot_name},
     planner::Id,
     store::{Identity, Slot, Type},
-    wait::{Wait, block_on_load},
+    wait::{Wait, block_on},
 };
 
 /// The key of its owner's claim in the planner, or zero while it has none.
@@ -78,7 +78,9 @@ impl<T> Lazy<T> {
 
     #[cold]
     pub(crate) fn request(&self) {
-        self.identity.core().lock().planner_mut().want_once(self.id());
+        let mut locked = self.identity.core().lock();
+        locked.requested.insert(self.id(), true);
+        locked.planner_mut().set_wanted_once(self.id(), true);
     }
 
     /// The name that it stands for.
@@ -109,7 +111,9 @@ impl<T> Lazy<T> {
     /// Unloads the resource now, and says whether it is unloaded. One that is claimed stays, and so
     /// does one that was made in code.
     pub fn unload(&self) -> bool {
-        self.identity.core().lock().planner_mut().unload(self.id())
+        let mut locked = self.identity.core().lock();
+        locked.planner_mut().set_wanted_once(self.id(), false);
+        locked.planner_mut().unload(self.id())
     }
 
     /// Has the value leave as soon as nothing claims it, even if it was made in code. After that,
@@ -182,7 +186,7 @@ impl Prefetch {
 
     /// Moves the load to the front, and blocks until it ends.
     pub fn wait(&self) -> Result<(), Error> {
-        if self.is_ready() { Ok(()) } else { block_on_load(Wait::new(self.identity.pin(), true)) }
+        if self.is_ready() { Ok(()) } else { block_on(Wait::new(self.identity.pin(), true)) }
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
     engine::Term,
     planner::{Id, Planner, State},
     store::{Pin, Slot, Version},
-    wait::block_on_load,
+    wait::block_on,
 };
 
 /// How far a resource has come.
@@ -120,7 +120,7 @@ impl<T: Resource> Handle<T> {
     ///
     /// If the budget has no room and nothing can make any, this fails and the load stays queued.
     pub fn wait(&self) -> Result<Ref<T>, Error> {
-        self.get().map_or_else(|| block_on_load(self.into_future()), Ok)
+        self.get().map_or_else(|| block_on(self.into_future()), Ok)
     }
 
     /// A future like that of `.await` which never touches its waker, for an executor that polls on

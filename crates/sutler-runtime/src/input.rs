@@ -69,8 +69,6 @@ pub(crate) struct Build {
     pub(crate) other: Option<Reservation>,
     pub(crate) asked: RefCell<Asked>,
     pub(crate) on_main: Option<OnMain>,
-    /// What [`Cost::heap`](crate::Cost::heap) declared and the loader has not taken yet.
-    pub(crate) declared: u64,
     pub(crate) charged: Option<Charge>,
     /// What the value holds in the main pool so far.
     pub(crate) resident: u64,
@@ -148,7 +146,7 @@ impl Input<'_> {
     /// A buffer to decode into and keep. It is faster to fill than a new `Vec`, and is counted.
     pub fn buffer(&mut self, len: usize) -> Result<Buffer, LoadError> {
         let buffer = self.memory.buffer(len)?;
-        self.took(rounded(len as u64));
+        self.build.resident += rounded(len as u64);
         Ok(buffer)
     }
 
@@ -157,20 +155,15 @@ impl Input<'_> {
     pub fn charge(&mut self, bytes: u64) -> Result<(), LoadError> {
         if bytes > 0 {
             self.build.charged = Some(self.memory.charge(bytes)?.join(self.build.charged.take()));
-            self.took(bytes);
+            self.build.resident += bytes;
         }
         Ok(())
     }
 
-    /// Counts `bytes` that the loader uses only while it runs, until the result is dropped. They are
-    /// taken out of [`Cost::scratch`](crate::Cost::scratch) first.
+    /// Counts `bytes` that the loader uses only while it runs, until the result is dropped. This is
+    /// for scratch that [`Resource::cost`] could not know.
     pub fn scratch(&mut self, bytes: u64) -> Result<Charge, LoadError> {
         self.memory.charge(bytes)
-    }
-
-    fn took(&mut self, bytes: u64) {
-        self.build.resident += bytes;
-        self.build.declared = self.build.declared.saturating_sub(bytes);
     }
 
     /// The state of type `S` that the assets were built with.
@@ -252,11 +245,10 @@ impl Input<'_> {
     }
 
     /// All that the finished value pays for beside its blocks and buffers.
-    pub(crate) fn charges(&mut self) -> Result<Charges, LoadError> {
-        self.charge(self.build.declared)?;
+    pub(crate) fn charges(&mut self) -> Charges {
         let charges =
             [self.build.charged.take(), self.build.other.take().map(Reservation::into_charge)];
-        Ok(charges.iter().any(Option::is_some).then(|| Box::new(charges)))
+        charges.iter().any(Option::is_some).then(|| Box::new(charges))
     }
 }
 

@@ -93,7 +93,7 @@ impl Manager {
         Level { handle, _members: members }
     }
 
-    /// Starts to load a level made of names, globs and other levels.
+    /// Starts to load a level made of names, folders, globs and other levels.
     pub fn level_of(&self, members: impl IntoIterator<Item: Into<String>>) -> Level {
         let members: Arc<[String]> = members.into_iter().map(Into::into).collect();
         let name =
@@ -220,20 +220,23 @@ impl fmt::Debug for Level {
 /// The entry of a level that was made in code.
 pub(crate) async fn entry(mounts: &Mounts, name: &str, members: &[String]) -> Result<Entry, Error> {
     let mut draft = EntryDraft::new(name, Kind::LEVEL);
-    for member in members {
-        let bad_name = |error| {
-            Error::load(member, None, LoadError::new(ErrorKind::BadName, error))
-                .wanted_by_name(name)
-        };
-        let normal = name::normalize(member).map_err(bad_name)?;
+    let bad_name = |member, error| {
+        Error::load(member, None, LoadError::new(ErrorKind::BadName, error)).wanted_by_name(name)
+    };
+    let spelt = |member| name::normalize(member).map_err(|error| bad_name(member, error));
+    let members = members.iter().map(|member| spelt(member)).collect::<Result<Vec<_>, _>>()?;
+    let members: Vec<_> = members.iter().map(|member| &**member).collect();
+    for (member, answer) in members.iter().zip(mounts.describe(&members).await) {
+        // What is no resource's name is a folder or a glob.
         let mut listed = Vec::new();
-        if Glob::is_pattern(member) && mounts.describe_one(&normal).await.is_err() {
-            listed = mounts.list(&Glob::new(member).map_err(bad_name)?).await?;
+        if answer.is_err() {
+            listed =
+                mounts.list(&Glob::new(member).map_err(|error| bad_name(member, error))?).await?;
             listed.sort_by(|a, b| a.name.cmp(&b.name));
         }
         // A glob that picks nothing stays as a name, to be reported as missing.
         if listed.is_empty() {
-            draft.needs.push(normal.into_owned());
+            draft.needs.push(member.to_string());
         }
         draft.needs.extend(listed.into_iter().map(|listing| listing.name));
     }

@@ -108,10 +108,23 @@ impl Manager {
         Ok(all)
     }
 
-    /// Starts to load all that [`Manager::list`] gives and that a `T` can be made from.
+    /// Starts to load all that [`Manager::list`] gives of `T`'s own kind, and fails if there is none.
     pub fn load_all<T: Resource>(&self, pattern: impl AsRef<str>) -> Result<Vec<Handle<T>>, Error> {
-        let listed = self.list(pattern)?.into_iter().filter(|listing| listing.kind == T::KIND);
-        Ok(listed.map(|listing| self.load(listing.name)).collect())
+        let listed = self.list(&pattern)?.into_iter().filter(|listing| listing.kind == T::KIND);
+        let handles: Vec<_> = listed.map(|listing| self.load(listing.name)).collect();
+        if handles.is_empty() {
+            let text = format!(
+                "it picks nothing of the kind \"{}\" in {}",
+                T::KIND,
+                self.core().mounts.label()
+            );
+            return Err(Error::new(
+                "load",
+                pattern.as_ref(),
+                LoadError::new(ErrorKind::Missing, text),
+            ));
+        }
+        Ok(handles)
     }
 
     /// Unloads all that nothing claims and that can be loaded again.

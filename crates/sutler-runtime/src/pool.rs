@@ -1,14 +1,19 @@
 //! The pools of the budget, as a game sees them.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
 
 use sutler_pack::Size;
 
 use crate::{
     Charge, Error, ErrorKind, LoadError, Manager,
-    engine::{Core, largest_holders},
+    engine::{Core, IDLE, largest_holders},
     memory::{Ledger, MAIN, PoolId, Reservation},
     planner::Lack,
+    view::is_viewing,
 };
 
 /// A part of the budget with a limit of its own.
@@ -64,8 +69,9 @@ impl Pool {
         self.core.memory.heap().fit_budget();
     }
 
-    /// Counts `bytes` of the caller's own memory, unloading what is not held to make room. It does not
-    /// wait for loads that are running.
+    /// Counts `bytes` of the caller's own memory, unloading what is not held to make room. It waits up
+    /// to a second for running loads and other threads' views, but cannot free what a view of its own
+    /// thread can see.
     pub fn charge(&self, bytes: u64) -> Result<Charge, Error> {
         let charge = self.reserve(bytes)?.into_charge();
         if self.id == MAIN {
@@ -77,10 +83,13 @@ impl Pool {
     pub(crate) fn reserve(&self, bytes: u64) -> Result<Reservation, Error> {
         // Otherwise the prefetches that are unloaded here would take their room straight back.
         let _pause = Pause::new(&self.core);
+        let began = Instant::now();
         loop {
             if let Some(reservation) = self.ledger.reserve(bytes) {
                 return Ok(reservation);
-            } else if bytes > self.ledger.limit() || !self.make_room(bytes) {
+            } else if bytes > self.ledger.limit()
+                || !(self.make_room(bytes) || self.await_room(began))
+            {
                 let text = format!(
                     "it needs {}, but {}",
                     Size(bytes),
@@ -93,6 +102,13 @@ impl Pool {
                 ));
             }
         }
+    }
+
+    /// Sleeps a little if a job's end or another thread's view may soon free something, and says so.
+    fn await_room(&self, began: Instant) -> bool {
+        let is_leaving = self.ledger.leaving() > 0 && !is_viewing();
+        let may_come = (is_leaving || self.core.is_working()) && began.elapsed() < IDLE;
+        may_come.then(|| thread::sleep(Duration::from_micros(200))).is_some()
     }
 
     fn make_room(&self, bytes: u64) -> bool {

@@ -24,7 +24,7 @@ pub trait Resource: Sized + Send + Sync + 'static {
     ///
     /// A loader that asks for a resource which is not ready, or for memory which the budget does not
     /// have at hand, is run again from its start when that has changed. So it should ask first and act
-    /// second. Names with equal content share one value, for which it runs once.
+    /// second. Names with equal content share one value, though it may run for each of them.
     fn load(input: Input<'_>) -> Result<Self, LoadError>;
 
     /// Whether it can be made from an entry of this kind.
@@ -42,9 +42,10 @@ pub trait Resource: Sized + Send + Sync + 'static {
 /// What a value takes beside its entry's blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
-    /// Bytes that the value holds, counted for as long as it exists. Buffers from
-    /// [`Input::buffer`] and bytes given to [`Input::charge`] are taken out of these first.
+    /// Bytes that the value takes from the global allocator, counted for as long as it exists.
     pub heap: u64,
+    /// Bytes that the loader will ask [`Input::buffer`] for.
+    pub buffers: u64,
     /// Bytes that the loader takes from the global allocator only while it runs.
     pub scratch: u64,
     /// Bytes that the value holds in a named [`Pool`](crate::Pool), such as a GPU's.
@@ -59,5 +60,5 @@ pub struct Cost {
 impl Cost {
     /// The cost of a value that is its blocks, taken as they are.
     pub const BLOCKS: Self =
-        Self { heap: 0, scratch: 0, pool: None, keeps_blocks: true, quick: true };
+        Self { heap: 0, buffers: 0, scratch: 0, pool: None, keeps_blocks: true, quick: true };
 }

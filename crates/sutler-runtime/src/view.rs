@@ -1,6 +1,10 @@
 //! Reading many resources in a hot loop.
 
-use std::sync::Arc;
+use std::{
+    cell::Cell,
+    marker::PhantomData,
+    sync::{Arc, MutexGuard},
+};
 
 use sutler_pack::name;
 
@@ -10,11 +14,30 @@ use crate::{Handle, Lazy, Resource, engine::Core, store::Reader};
 ///
 /// Nothing that is unloaded while a view exists is freed until the view is dropped, so take one for a
 /// frame and not for longer.
-pub struct View<'a>(Reader<'a>);
+pub struct View<'a>(Reader<'a>, Viewing);
+
+thread_local! {
+    static VIEWS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Whether this thread has a view.
+pub(crate) fn is_viewing() -> bool {
+    VIEWS.get() > 0
+}
+
+/// Counts one view of this thread's. Like a lock's guard, it can be shared but not sent.
+struct Viewing(PhantomData<MutexGuard<'static, ()>>);
+
+impl Drop for Viewing {
+    fn drop(&mut self) {
+        VIEWS.set(VIEWS.get() - 1);
+    }
+}
 
 impl<'a> View<'a> {
     pub(crate) fn new(core: &'a Arc<Core>) -> Self {
-        Self(Reader::new(core))
+        VIEWS.set(VIEWS.get() + 1);
+        Self(Reader::new(core), Viewing(PhantomData))
     }
 
     /// The handle's value, if it is ready.
@@ -34,7 +57,7 @@ impl<'a> View<'a> {
 
     #[cold]
     fn find_respelt<T: Resource>(&self, name: &str) -> Option<&T> {
-        self.0.named(&name::normalize(name).ok()?)
+        self.0.named_lately(&name::normalize(name).ok()?)
     }
 
     /// Uses a lazy resource: gives its value and marks it as recently used, or else starts to load it.

@@ -5,7 +5,6 @@ use std::{
     sync::Arc,
     task::{Context, Poll, Wake, Waker, ready},
     thread::{self, Thread},
-    time::Instant,
 };
 
 use crate::{
@@ -126,52 +125,24 @@ impl<T: Resource> Future for Loading<T> {
     }
 }
 
-/// A future that is about one manager's load.
-pub(crate) trait OfLoad: Future {
-    fn pin(&self) -> &Pin;
-}
-
-impl OfLoad for Wait {
-    fn pin(&self) -> &Pin {
-        &self.pin
-    }
-}
-
-impl<T: Resource> OfLoad for Loading<T> {
-    fn pin(&self) -> &Pin {
-        &self.wait.pin
-    }
-}
-
-/// Blocks on a load, and stands in for the workers' idle checks where there are none.
-pub(crate) fn block_on_load<F: OfLoad>(future: F) -> F::Output {
-    let core = future.pin().with_core(Arc::clone);
-    run(future, || false, || core.rest())
-}
-
 /// Blocks on a request to a source, which may be on a simulated clock.
 pub(crate) fn block_on_source<F: Future>(core: &Core, future: F) -> F::Output {
-    run(future, || core.clock.skip_ahead(), || {})
+    run(future, || core.clock.skip_ahead())
 }
 
 /// Runs `future` to its end on this thread.
 pub fn block_on<F: Future>(future: F) -> F::Output {
-    run(future, || false, || {})
+    run(future, || false)
 }
 
-fn run<F: Future>(future: F, skip: impl Fn() -> bool, on_idle: impl Fn()) -> F::Output {
+fn run<F: Future>(future: F, skip: impl Fn() -> bool) -> F::Output {
     let (mut future, waker) = (pin!(future), thread_waker());
     loop {
         match future.as_mut().poll(&mut Context::from_waker(&waker)) {
             Poll::Ready(output) => return output,
             Poll::Pending if skip() => {}
-            Poll::Pending => {
-                let began = Instant::now();
-                thread::park_timeout(IDLE);
-                if began.elapsed() >= IDLE {
-                    on_idle();
-                }
-            }
+            // With no workers, only polling notices that a wait is stuck.
+            Poll::Pending => thread::park_timeout(IDLE),
         }
     }
 }

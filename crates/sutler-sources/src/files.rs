@@ -18,10 +18,10 @@ pub trait Files: Send + Sync + 'static {
     /// Every file, in any order.
     ///
     /// A folder for which `enter` is false need not be searched. It is listed as a file whose name
-    /// ends in `/`, as it was given to `enter`.
+    /// ends in `/`, as it was given to `enter`. So is one that may not be read.
     fn list(&self, enter: &dyn Fn(&FileInfo) -> bool) -> io::Result<Vec<FileInfo>>;
 
-    /// Opens the file with exactly this name.
+    /// Opens the file with exactly this name. A caller closes one file before it opens the next.
     fn open(&self, name: &str) -> io::Result<OpenFile>;
 
     /// The files that `wanted` could mean: at least the one with that name or, if there is none, all

@@ -1,19 +1,27 @@
 //! The files under a folder on disk.
 
 use std::{
-    fs::{self, File, Metadata},
+    ffi::OsString,
+    fs::{self, Metadata},
     io::{self, ErrorKind},
     mem,
     path::{Component, Path, PathBuf},
-    sync::{PoisonError, RwLock},
+    sync::{Arc, Mutex, PoisonError, RwLock},
     time::SystemTime,
 };
 
-use foldhash::HashSet;
-use sutler_pack::name;
+use foldhash::{HashMap, HashSet};
+use sutler_pack::{hash::ContentId, name};
 use sutler_runtime::{Error, LoadError};
 
-use crate::{FileInfo, Files, Oddity, OpenFile, stamp};
+use crate::{
+    FileInfo, Files, Oddity, OpenFile,
+    permit::{Permit, Permitted},
+    stamp,
+};
+
+/// The names in a folder as they are on disk, by their spelling without letter case.
+type Listing = HashMap<String, Vec<OsString>>;
 
 /// A folder on disk. Opening it reads nothing, and a lookup never lists a folder unless the name is
 /// missing or spelt differently.
@@ -22,6 +30,8 @@ pub struct Folder {
     label: String,
     /// The names of folders that are known to be reached without any link.
     plain: RwLock<HashSet<Box<str>>>,
+    /// The folders that were searched, each with the stamp that it had then.
+    listings: Mutex<HashMap<PathBuf, (ContentId, Arc<Listing>)>>,
 }
 
 impl Folder {
@@ -29,7 +39,9 @@ impl Folder {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let label = path.as_ref().display().to_string();
         match path.as_ref().canonicalize().and_then(|root| fs::read_dir(&root).map(|_| root)) {
-            Ok(root) => Ok(Self { root, label, plain: RwLock::default() }),
+            Ok(root) => {
+                Ok(Self { root, label, plain: RwLock::default(), listings: Mutex::default() })
+            }
             Err(error) => Err(Error::new(
                 "open",
                 &label,
@@ -55,21 +67,42 @@ impl Folder {
     fn search(&self, wanted: &str) -> io::Result<Vec<(String, PathBuf)>> {
         let mut found = vec![(String::new(), self.root.clone())];
         for step in name::fold(wanted).split('/') {
-            for (folder, path) in mem::take(&mut found).into_iter().filter(|at| at.1.is_dir()) {
-                for child in if_there(fs::read_dir(path))?.into_iter().flatten() {
-                    let child = child?;
-                    let spelt = name::compose(&child.file_name().to_string_lossy()).into_owned();
-                    if name::fold(&spelt) == step {
-                        found.push((
-                            if folder.is_empty() { spelt } else { format!("{folder}/{spelt}") },
-                            child.path(),
-                        ));
-                    }
+            for (folder, path) in mem::take(&mut found) {
+                for leaf in self.listing(&path)?.get(step).into_iter().flatten() {
+                    let spelt = name::compose(&leaf.to_string_lossy()).into_owned();
+                    found.push((
+                        if folder.is_empty() { spelt } else { format!("{folder}/{spelt}") },
+                        path.join(leaf),
+                    ));
                 }
             }
         }
         found.sort();
         Ok(found)
+    }
+
+    /// What is in the folder at `path`, if there is one. It is read again only if it has changed, or else
+    /// every miss would cost as much as its folder has files.
+    fn listing(&self, path: &Path) -> io::Result<Arc<Listing>> {
+        let Some(metadata) = path.metadata().ok().filter(Metadata::is_dir) else {
+            return Ok(Arc::default());
+        };
+        let now = stamp(&metadata).filter(|_| has_settled(&metadata));
+        let listings = || self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, listing)) = listings().get(path).filter(|(then, _)| Some(*then) == now) {
+            return Ok(listing.clone());
+        }
+        let (mut listing, _permit) = (Listing::default(), Permit::take());
+        for child in if_there(fs::read_dir(path))?.into_iter().flatten() {
+            let leaf = child?.file_name();
+            listing
+                .entry(name::fold(&name::compose(&leaf.to_string_lossy())).into_owned())
+                .or_default()
+                .push(leaf);
+        }
+        let listing = Arc::new(listing);
+        listings().extend(now.map(|now| (path.into(), (now, listing.clone()))));
+        Ok(listing)
     }
 
     /// Whether there is no link on the way from the root to the folder that `name` is in.
@@ -165,7 +198,15 @@ impl Folder {
         let in_context =
             |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", here.display()));
         let mut folders = Vec::new();
-        for child in fs::read_dir(here).map_err(in_context)? {
+        let children = match fs::read_dir(here) {
+            // Whether that matters is for the rules to say.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied && !prefix.is_empty() => {
+                found.push(FileInfo { oddity: outside, ..FileInfo::new(prefix, 0) });
+                return Ok(());
+            }
+            other => other.map_err(in_context)?,
+        };
+        for child in children {
             let child = child.map_err(in_context)?;
             // An editor's temporary file can vanish at any moment.
             let Some(own) = if_there(child.metadata()).map_err(in_context)? else { continue };
@@ -237,9 +278,9 @@ impl Files for Folder {
     }
 
     fn open(&self, name: &str) -> io::Result<OpenFile> {
-        let file = match if_there(self.path(name).and_then(File::open))? {
+        let file = match if_there(self.path(name).and_then(Permitted::open))? {
             Some(file) => file,
-            None => File::open(
+            None => Permitted::open(
                 self.search(name)?
                     .into_iter()
                     .find(|found| found.0 == name)
@@ -247,7 +288,7 @@ impl Files for Folder {
                     .1,
             )?,
         };
-        Ok(OpenFile { size: file.metadata()?.len(), reader: Box::new(file) })
+        Ok(OpenFile { size: file.size()?, reader: Box::new(file) })
     }
 
     fn candidates(&self, wanted: &str) -> io::Result<Vec<FileInfo>> {

@@ -7,6 +7,7 @@ mod file;
 mod files;
 mod folder;
 mod pack;
+mod permit;
 mod ranges;
 mod simulated;
 

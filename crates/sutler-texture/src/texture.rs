@@ -94,7 +94,7 @@ impl Resource for Texture {
         }
         match Header::parse(entry.header()) {
             Ok(Header { layout, stored: Stored::Jpeg { scratch } }) => {
-                Cost { heap: layout.len() as u64, scratch, ..Cost::default() }
+                Cost { buffers: layout.len() as u64, scratch, ..Cost::default() }
             }
             _ => Cost::BLOCKS,
         }

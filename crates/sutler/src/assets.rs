@@ -28,8 +28,9 @@ impl Assets {
     /// directory is. The error lists the places that were tried.
     ///
     /// A folder is looked for beside the executable, in the Cargo package that calls this, and in the
-    /// Cargo projects that the executable is inside. A pack is looked for beside the executable, and
-    /// in a macOS bundle's `Resources`. Any folder wins, so a stale pack never hides one; a build
+    /// Cargo projects that the executable is inside; if the build's target folder is elsewhere, the
+    /// package is found from Cargo's environment or from a working directory inside it. A pack is looked for beside the executable, and
+    /// in a macOS bundle's `Resources`. Any folder that is not empty wins, so a stale pack never hides one; a build
     /// without the `cook` feature looks only for packs.
     #[track_caller]
     pub fn locate(name: &str) -> Result<std::path::PathBuf, Error> {

@@ -20,7 +20,12 @@ pub(crate) fn locate(name: &str, caller: &str) -> Result<PathBuf, Error> {
         folders.push(beside.to_owned());
         // Cargo sets this for what it runs.
         folders.extend(env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from));
-        for project in beside.ancestors().filter(is_project) {
+        // With its target folder elsewhere, only the working directory leads to the project.
+        let current = env::current_dir().unwrap_or_default();
+        let has_caller = |project: &&Path| project.join(caller).is_file();
+        for project in
+            beside.ancestors().chain(current.ancestors().filter(has_caller)).filter(is_project)
+        {
             // The compiler names a file from the root of its workspace.
             let source = project.join(caller);
             folders.extend(
@@ -47,7 +52,8 @@ pub(crate) fn locate(name: &str, caller: &str) -> Result<PathBuf, Error> {
         folders.iter().map(|place| (place.join(name), true)).chain(packs.map(|pack| (pack, false)))
     {
         let line = format!("\n  {}{}", path.display(), if is_folder { "/" } else { "" });
-        if path.metadata().is_ok_and(|metadata| metadata.is_dir() == is_folder) {
+        let has_files = || path.read_dir().is_ok_and(|mut children| children.next().is_some());
+        if is_folder && has_files() || !is_folder && path.is_file() {
             return Ok(path);
         } else if !tried.contains(&line) {
             tried += &line;

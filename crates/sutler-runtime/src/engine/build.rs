@@ -15,17 +15,13 @@ use super::{
     pending::Pending,
 };
 use crate::{
-    Block, Bytes, Crew, Error, Fetched, Found, Handle, Input, LoadError, Memory,
+    Block, Bytes, Crew, Error, Fetched, Input, LoadError, Memory,
     bytes::Unbuilt,
     input::{Build, OnMain},
     memory::{Reservation, Shortage, release_scratch},
     planner::Footprint,
-    store::{Charges, Pin, Value},
+    store::{Charges, Value},
 };
-
-/// Under a budget, a load that must wait keeps its blocks only up to this size. Nothing can evict
-/// them, so larger ones are read again.
-const KEPT_WHILE_WAITING: u64 = 64 << 10;
 
 thread_local! {
     static IN_LOADER: Cell<bool> = const { Cell::new(false) };
@@ -36,30 +32,29 @@ pub(crate) fn is_in_loader() -> bool {
     IN_LOADER.get()
 }
 
-/// The first step: reads the job's first `count` loads, and builds those that hold nothing up.
-pub(super) async fn read(
-    mut job: Job,
-    count: usize,
-    mut memory: Memory,
-    mut other: Option<Reservation>,
-) {
-    let alone = count == 1;
+/// The first step: reads the batch, and builds what holds nothing up.
+pub(super) async fn read(mut job: Job, mut memory: Memory, mut other: Option<Reservation>) {
+    let alone = job.loads.len() == 1;
     let mut results = fetch(&job, &mut memory).await.into_iter();
     let mut deferred = Vec::new();
-    for (index, load) in job.loads[..count].iter_mut().enumerate() {
+    for (index, load) in job.loads.iter_mut().enumerate() {
         if job.core.closed.load(Relaxed) {
             break;
         }
         let mut pending = load.pending.take().expect("a node that is read was described");
-        let was_exact = pending.entry().is_some();
+
         let fetched = match &pending.lender {
             _ if pending.must_fetch() => results.next().expect("a source answers for every entry"),
-            Some(lender) => borrow(lender, &pending.located.found),
+            Some((_, lent)) => borrow(lent, &pending),
             None => Ok(Fetched { entry: None, blocks: pending.blocks.take().unwrap_or_default() }),
         };
         load.end = match fetched {
             Err(error) => Some(give_up(&job.core, load, pending, error, alone)),
             Ok(Fetched { entry, blocks }) => {
+                // A file that is cooked a second time may have changed since the first.
+                let was_exact = pending.entry().is_some_and(|known| {
+                    entry.as_ref().is_none_or(|new| new.content() == known.content())
+                });
                 (pending.cooked, pending.blocks) = (entry.or(pending.cooked.take()), Some(blocks));
                 if !was_exact
                     && let Some(next) = correct(&job.core, load, &mut pending, &mut memory).await
@@ -112,22 +107,20 @@ async fn fetch(job: &Job, memory: &mut Memory) -> Vec<Result<Fetched, LoadError>
 }
 
 /// The blocks that another slot of the same name holds.
-fn borrow(lender: &Pin, found: &Found) -> Result<Fetched, LoadError> {
-    let unknown = found.entry().is_none();
-    let (draft, blocks) = if let Some(bytes) = Handle::<Bytes>::new(lender.clone()).get() {
-        let block = unknown.then(|| BlockDraft::of(&bytes, Shape::default(), Lifetime::Kept));
+fn borrow(lent: &Value, pending: &Pending) -> Result<Fetched, LoadError> {
+    let (found, unknown) = (&pending.located.found, pending.entry().is_none());
+    let (draft, blocks) = if let Some(bytes) = lent.clone().downcast::<Bytes>() {
+        let block = unknown.then(|| BlockDraft::of(&bytes.value, Shape::default(), Lifetime::Kept));
         let draft = block.map(|block| EntryDraft {
             blocks: vec![block],
             ..EntryDraft::new(found.name(), Kind::BYTES)
         });
-        (draft, vec![Block::lent(bytes, |bytes| bytes)])
+        (draft, vec![Block::lent(bytes, |bytes| &bytes.value)])
     } else {
-        let held = Handle::<Unbuilt>::new(lender.clone())
-            .get()
-            .ok_or("the blocks that it was lent are gone")?;
-        let blocks = (0..held.blocks.len())
-            .map(|index| Block::lent(held.clone(), |held| &held.blocks[index]));
-        let mut draft = unknown.then(|| held.entry.to_draft());
+        let held = lent.clone().downcast::<Unbuilt>().expect("only these two types lend");
+        let blocks = (0..held.value.blocks.len())
+            .map(|index| Block::lent(held.clone(), |held| &held.value.blocks[index]));
+        let mut draft = unknown.then(|| held.value.entry.to_draft());
         // The holder may have its value from a twin.
         if let Some(draft) = draft.as_mut().filter(|draft| draft.name() != found.name()) {
             (draft.file, draft.part) = (found.name().into(), String::new());
@@ -167,8 +160,8 @@ async fn correct(
 
 /// Sends a load back to the planner.
 fn wait(mut pending: Box<Pending>, needs: Vec<(String, Kind)>, memory: &Memory) -> End {
-    let size = pending.entry().map_or(0, |entry| entry.size());
-    if pending.lender.is_some() || memory.is_limited() && size > KEPT_WHILE_WAITING {
+    // Nothing could evict them, so under a budget they are read again.
+    if pending.lender.is_some() || memory.is_limited() {
         pending.blocks = None;
     }
     End::Plan(pending, needs)
@@ -214,11 +207,12 @@ fn build(
 ) -> Option<Rest> {
     let other_bytes = pending.pool.zip(other.as_ref().map(Reservation::bytes));
     let blocks = pending.blocks.take().unwrap_or_default().into_iter().map(Some).collect();
-    let mut build = Build { blocks, other, declared: pending.cost.heap, ..Build::default() };
+    let mut build = Build { blocks, other, ..Build::default() };
     let entry = pending.entry().expect("a node that is built has an entry");
     let mut input = Input { core, entry, memory, build: &mut build };
     let result = as_loader(|| {
-        // The scratch is from the global allocator, so the heap must give up as much.
+        // These come from the global allocator, so the block heap must give up as much first.
+        input.charge(pending.cost.heap)?;
         let scratch = (pending.cost.scratch > 0)
             .then(|| input.memory.charge(pending.cost.scratch))
             .transpose()?;
@@ -229,10 +223,11 @@ fn build(
             .for_each(|scratch| release_scratch(scratch.bytes()));
         result
     });
-    let on_main = input.build.on_main.take().map(|finish| Ok((finish, input.charges()?)));
+    let on_main = input.build.on_main.take().map(|finish| (finish, input.charges()));
 
     let footprint = Footprint { main: build.resident, other: other_bytes };
     let asked = build.asked.take();
+    pending.keeps_a_block = build.blocks.iter().any(Option::is_none);
     pending.content.take_if(|_| asked.used_name);
     load.asked = asked.pins;
     load.end = Some(match (on_main, result, memory.take_shortage()) {
@@ -241,12 +236,10 @@ fn build(
             wait(pending, Vec::new(), memory)
         }
         (_, _, missing @ 1..) => give_up(core, load, pending, Shortage(missing).into(), alone),
-        (Some(Ok((finish, charges))), ..) => {
+        (Some((finish, charges)), ..) => {
             return Some(Rest { finish, charges, pending, footprint });
         }
-        (Some(Err(error)), ..) | (None, Err(error), _) => {
-            give_up(core, load, pending, error, alone)
-        }
+        (None, Err(error), _) => give_up(core, load, pending, error, alone),
         (None, Ok(value), _) => End::Built { pending, value, footprint },
     });
     None
@@ -254,7 +247,7 @@ fn build(
 
 /// Moves a load out of its job, into one that the main thread runs.
 fn defer(job: &mut Job, index: usize, Rest { finish, charges, pending, footprint }: Rest) {
-    let mut own = job.apart(index);
+    let mut own = job.apart(index..=index);
     job.core.main_thread.push(move || {
         let load = &mut own.loads[0];
         load.end = Some(match as_loader(|| finish(charges)) {

@@ -31,7 +31,13 @@ pub(super) async fn describe(mut job: Job, memory: Option<Memory>) {
         && let Some(mut memory) = memory
     {
         let count = admit(&mut job, &mut memory);
-        build::read(job, count, memory, None).await;
+        if count == 0 {
+            return;
+        } else if count < job.loads.len() {
+            // The others are reported now, so that another worker can have them.
+            drop(job.apart(count..));
+        }
+        build::read(job, memory, None).await;
     }
 }
 

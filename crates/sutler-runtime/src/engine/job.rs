@@ -1,6 +1,6 @@
 //! A job's loads, and the one function in which they all end.
 
-use std::sync::Arc;
+use std::{ops::RangeBounds, sync::Arc};
 
 use foldhash::HashSet;
 use sutler_pack::{Entry, Kind};
@@ -69,9 +69,13 @@ impl Job {
         }
     }
 
-    /// Moves the load at `index` into a job of its own, for the main thread.
-    pub(super) fn apart(&mut self, index: usize) -> Self {
-        Self { core: self.core.clone(), loads: vec![self.loads.remove(index)], is_on_worker: false }
+    /// Moves some loads into a job of their own, which takes up no worker.
+    pub(super) fn apart(&mut self, loads: impl RangeBounds<usize>) -> Self {
+        Self {
+            core: self.core.clone(),
+            loads: self.loads.drain(loads).collect(),
+            is_on_worker: false,
+        }
     }
 }
 
@@ -101,6 +105,12 @@ impl Locked<'_> {
             self.planner_mut().finish(load.ticket, Outcome::Failed);
             return;
         }
+        if let Some(End::Plan(pending, _) | End::Built { pending, .. }) = &load.end
+            && of.is::<Bytes>()
+            && pending.entry().is_some_and(Entry::has_edges)
+        {
+            self.bytes_with_edges.insert(id);
+        }
         let (mut built, mut is_level) = (None, false);
         let outcome = match load.end.take() {
             Some(End::Plan(pending, needs)) => self.plan(load, pending, needs),
@@ -111,9 +121,6 @@ impl Locked<'_> {
             Some(End::Built { pending, value, footprint }) => {
                 built = Some(value);
                 is_level = pending.located.found.kind() == Kind::LEVEL;
-                if of.is::<Bytes>() && pending.entry().is_some_and(Entry::has_edges) {
-                    self.bytes_with_edges.insert(id);
-                }
                 let outcome = Outcome::Built {
                     size: pending.entry().map_or(0, Entry::size),
                     footprint,
@@ -159,6 +166,7 @@ impl Locked<'_> {
                 declared.iter().map(|(name, kind)| self.slot_by_kind(name, *kind)).collect();
             pending.declared = declared.len();
         }
+        pending.needs.truncate(pending.declared);
         pending.needs.extend(load.asked.iter().map(|pin| pin.slot().id()));
         pending.pool = pending.cost.pool.map(|(name, _)| self.planner.budget.find_or_add(name));
         if pending.lender.is_none() && pending.blocks.is_none() {
@@ -173,22 +181,29 @@ impl Locked<'_> {
     }
 
     /// Pins the slot that holds this name's blocks unbuilt, if there is one.
-    fn lender(&mut self, slot: Slot<'_>, found: &Found) -> Option<Pin> {
+    fn lender(&mut self, slot: Slot<'_>, found: &Found) -> Option<(Pin, Value)> {
         let id =
             holder(self.core, slot, found).filter(|_| !self.made.contains_key(slot.name()))?.id();
         let hides_edges = found.entry().is_none() && self.bytes_with_edges.contains(&id);
-        (self.planner.state(id) == State::Ready && !hides_edges).then(|| Pin::new(self, id))
+        if hides_edges || self.planner.state(id) != State::Ready {
+            return None;
+        }
+        let value = self.slots.value(id)?;
+        Some((Pin::new(self, id), value))
     }
 
     /// The needs that a finished value keeps: all that its loader asked for, and those of its entry
-    /// that the loader did not ask for as some type of its own choice.
+    /// that the loader did not ask for as some type of its own choice. A lender is one while its
+    /// blocks are in the value.
     fn needs_of_value(&self, pending: &Pending, asked: &[Pin]) -> Vec<Id> {
+        let lender =
+            pending.lender.iter().filter(|_| pending.keeps_a_block).map(|(pin, _)| pin.slot().id());
         if pending.declared == 0 && asked.is_empty() {
-            return Vec::new();
+            return lender.collect();
         }
         let asked_names: HashSet<_> = asked.iter().map(|pin| pin.slot().name()).collect();
         let declared = pending.needs[..pending.declared].iter().copied();
         let unasked = declared.filter(|id| !asked_names.contains(self.slots.get(*id).name()));
-        unasked.chain(asked.iter().map(|pin| pin.slot().id())).collect()
+        unasked.chain(asked.iter().map(|pin| pin.slot().id())).chain(lender).collect()
     }
 }

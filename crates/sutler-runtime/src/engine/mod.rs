@@ -76,6 +76,8 @@ pub(crate) struct State {
     pending: HashMap<Id, Box<Pending>>,
     errors: HashMap<Id, Error>,
     pub(crate) waiters: HashMap<Id, Vec<Waiter>>,
+    /// What views have asked for, and whether they have in this period of time.
+    pub(crate) requested: HashMap<Id, bool>,
     /// The values that were inserted from code.
     pub(crate) made: HashMap<Box<str>, Id>,
     /// Bytes do not keep their entry, so these cannot stand in for an estimate.
@@ -119,6 +121,7 @@ impl Core {
                 pending: HashMap::default(),
                 errors: HashMap::default(),
                 waiters: HashMap::default(),
+                requested: HashMap::default(),
                 made: HashMap::default(),
                 bytes_with_edges: Default::default(),
                 levels: HashMap::default(),

@@ -9,7 +9,7 @@ use crate::{
     memory::{PoolId, rounded},
     mounts::Located,
     planner::{Footprint, Id, Plan},
-    store::{Pin, Type},
+    store::{Pin, Type, Value},
 };
 
 pub(super) struct Pending {
@@ -22,8 +22,9 @@ pub(super) struct Pending {
     /// The entry's needs, and then those that the loader asked for.
     pub(super) needs: Vec<Id>,
     pub(super) declared: usize,
-    /// A slot that has the blocks already.
-    pub(super) lender: Option<Pin>,
+    /// A slot that has the blocks already, and the value that it had them in.
+    pub(super) lender: Option<(Pin, Value)>,
+    pub(super) keeps_a_block: bool,
     pub(super) blocks: Option<Vec<Block>>,
     /// The memory that it was admitted with, while it waits for a job to build it.
     pub(super) admitted: Option<Memory>,
@@ -45,6 +46,7 @@ impl Pending {
             needs: Vec::new(),
             declared: 0,
             lender: None,
+            keeps_a_block: false,
             blocks: None,
             admitted: None,
             extra: 0,
@@ -78,9 +80,14 @@ impl Pending {
         Ok(())
     }
 
+    /// What the value takes beside the blocks.
+    fn value_bytes(&self) -> u64 {
+        rounded(self.cost.heap).saturating_add(rounded(self.cost.buffers))
+    }
+
     /// What the loader may take beside the blocks.
     pub(super) fn loader_bytes(&self) -> u64 {
-        rounded(self.cost.heap).saturating_add(self.cost.scratch)
+        self.value_bytes().saturating_add(self.cost.scratch)
     }
 
     pub(super) fn plan(&self) -> Plan {
@@ -102,7 +109,7 @@ impl Pending {
             content: self.content,
             size: self.entry().map_or_else(|| found.size(), Entry::size),
             footprint: Footprint {
-                main: kept.saturating_add(rounded(self.cost.heap)),
+                main: kept.saturating_add(self.value_bytes()),
                 other: self.pool.zip(self.cost.pool.map(|(_, bytes)| bytes)),
             },
             scratch: scratch.into_iter().fold(0, u64::saturating_add),

@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, atomic::Ordering::SeqCst},
     task::Waker,
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use async_task::Runnable;
@@ -39,12 +39,14 @@ pub(super) struct Pace {
     aged: u64,
     /// When `update` last had something to do.
     worked: Duration,
+    /// Since when a wait has had no job to hope for. A simulated clock would stand still.
+    stuck_since: Option<Instant>,
 }
 
 impl Default for Pace {
     fn default() -> Self {
         // Slow until measured: a deadline that is taken seriously too soon costs little.
-        Self { each: 1_000_000, last: None, aged: 0, worked: Duration::ZERO }
+        Self { each: 1_000_000, last: None, aged: 0, worked: Duration::ZERO, stuck_since: None }
     }
 }
 
@@ -106,6 +108,11 @@ impl Core {
         self.work_bell.ring(if self.threads == 0 { usize::MAX } else { 1 });
     }
 
+    /// Whether a worker other than the calling thread has a job.
+    pub(crate) fn is_working(self: &Arc<Self>) -> bool {
+        self.threads > 0 && self.lock().jobs > usize::from(is_worker())
+    }
+
     pub(crate) fn has_idle_worker(&self) -> bool {
         self.threads > 0 && self.work_bell.listeners() > 0
     }
@@ -117,7 +124,7 @@ impl Core {
             let work = self.take_work().or_else(|| {
                 self.work_bell.listen(number, &waker);
                 let work = self.take_work();
-                let began = std::time::Instant::now();
+                let began = Instant::now();
                 if work.is_none() && !self.closed.load(SeqCst) {
                     thread::park_timeout(IDLE);
                 }
@@ -133,12 +140,9 @@ impl Core {
         }
     }
 
-    /// Gives up what only speeds up loading, since nothing has happened for a while.
-    pub(crate) fn rest(self: &Arc<Self>) {
-        let mut locked = self.lock();
-        if locked.jobs == 0 {
-            locked.planner_mut().lose_patience();
-            drop(locked);
+    /// Gives free memory back, since nothing has happened for a while.
+    fn rest(self: &Arc<Self>) {
+        if self.lock().jobs == 0 {
             self.memory.heap().rest();
         }
     }
@@ -149,12 +153,18 @@ impl Core {
             let mut locked = self.lock();
             if now.saturating_sub(locked.pace.aged) >= IDLE.as_nanos() as u64 {
                 locked.pace.aged = now;
-                locked.plan_with_uses(Planner::age);
+                locked.age();
                 continue;
             }
             let wants_job = locked.runnable.is_empty() || locked.planner.is_urgent();
             let (fresh, unloaded) = if wants_job { locked.start_job(now) } else { (None, false) };
             let work = fresh.or_else(|| locked.runnable.pop_front().map(Work::Resume));
+            if work.is_none() && locked.runs_out_of_patience() {
+                locked.planner_mut().lose_patience();
+                continue;
+            } else if work.is_some() {
+                locked.pace.stuck_since = None;
+            }
             // Only a worker that got something calls the next one. Otherwise, workers that cannot
             // admit the head of the queue would wake each other for ever.
             locked.changed = work.is_some();
@@ -187,11 +197,10 @@ impl Core {
                     count = job.loads.len()
                 )
                 .entered();
-                let (memory, count) =
-                    (order.memory.map(|memory| self.memory.with(memory)), job.loads.len());
+                let memory = order.memory.map(|memory| self.memory.with(memory));
                 let (runnable, task) = match (order.step, memory) {
                     (Step::Describe, memory) => self.spawn(describe::describe(job, memory)),
-                    (_, Some(memory)) => self.spawn(build::read(job, count, memory, order.other)),
+                    (_, Some(memory)) => self.spawn(build::read(job, memory, order.other)),
                     (_, None) => return build::build_admitted(job),
                 };
                 task.detach();
@@ -275,6 +284,24 @@ impl Core {
 }
 
 impl Locked<'_> {
+    /// Ends a period of time, in which views have or have not gone on using things.
+    fn age(&mut self) {
+        let forgotten =
+            self.requested.extract_if(|_, is_fresh| !mem::take(is_fresh)).collect::<Vec<_>>();
+        forgotten.into_iter().for_each(|(id, _)| self.planner.set_wanted_once(id, false));
+        self.plan_with_uses(Planner::age);
+    }
+
+    /// Whether a wait has been stuck for a while, which only a view that does not end can cause.
+    fn runs_out_of_patience(&mut self) -> bool {
+        let is_stuck = self.planner.is_urgent() && self.planner.is_paused();
+        let since = self.pace.stuck_since.take().filter(|_| is_stuck);
+        let runs_out = since.is_some_and(|since| since.elapsed() >= IDLE);
+        if is_stuck && !runs_out {
+            self.pace.stuck_since = since.or_else(|| Some(Instant::now()));
+        }
+        runs_out
+    }
     /// The next job, and whether the planner did anything else, such as unloading to make room.
     fn start_job(&mut self, now: u64) -> (Option<Work>, bool) {
         if self.jobs >= (self.core.threads + self.core.mounts.queue_depth()).max(1) {

@@ -20,8 +20,6 @@ use super::{Ledger, holes::Holes};
 use crate::sync::{Mutex, lock};
 
 const HUGE_PAGE: usize = 2 << 20;
-/// The smallest run worth giving back, and a multiple of the page size on every system in use.
-const SMALL_PAGES: usize = 16 << 10;
 /// Address space is asked for in pieces this large.
 const REGION: usize = 128 << 20;
 /// How far free memory may take the heap past its budget. Without it, every load at the cap would
@@ -31,6 +29,16 @@ const SLACK: usize = 2 * HUGE_PAGE;
 /// What a block of `len` bytes takes from the heap and the budget.
 pub(crate) fn rounded(len: u64) -> u64 {
     len.checked_next_multiple_of(BLOCK_ALIGN).unwrap_or(u64::MAX)
+}
+
+/// The least that can be given back. Advice about less would reach into the neighbouring bytes.
+fn page_size() -> usize {
+    #[cfg(unix)]
+    // SAFETY: it only reads a constant.
+    let size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) };
+    #[cfg(not(unix))]
+    let size = -1;
+    usize::try_from(size).unwrap_or(HUGE_PAGE)
 }
 
 pub(crate) struct Heap {
@@ -87,7 +95,7 @@ impl Heap {
     pub(crate) fn fit_budget(&self) {
         let allowed =
             self.ledger.limit().saturating_sub(self.ledger.outside()).saturating_add(SLACK as u64);
-        for unit in [HUGE_PAGE, SMALL_PAGES] {
+        for unit in [HUGE_PAGE, 16 * page_size(), page_size()] {
             self.release(unit, self.held().saturating_sub(allowed) as usize);
         }
     }
@@ -122,7 +130,7 @@ impl Space {
             let region = MmapRaw::from(MmapMut::map_anon(padded.max(REGION))?);
             let start = region.as_mut_ptr().expose_provenance();
             // Leaving the last page out keeps a hole from ever joining one in the next region.
-            self.cold.give(start..start + region.len() - SMALL_PAGES);
+            self.cold.give(start..start + region.len() - page_size());
             self.regions.push(region);
         };
         self.advise(start..start + len, true);
@@ -140,13 +148,16 @@ impl Space {
             return;
         };
         let (offset, len) = (offset_in(region), range.len());
-        // Released pages lose the advice, or the kernel would fold them into huge pages again.
+        // Released pages lose the advice, or the kernel would fold them into huge pages again. It goes
+        // for whole huge pages, since each change of advice takes one of the process's few mappings.
         #[cfg(target_os = "linux")]
-        let _ = region.advise_range(
-            if wanted { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage },
-            offset,
-            len,
-        );
+        {
+            let advice =
+                if wanted { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage };
+            let start = offset.saturating_sub(range.start % HUGE_PAGE);
+            let end = (offset + len + range.end.wrapping_neg() % HUGE_PAGE).min(region.len());
+            let _ = region.advise_range(advice, start, end - start);
+        }
         // For a wanted range this frees the page tables that small pages left, which keep huge ones out.
         // SAFETY: the range is whole pages of a hole, so nothing refers to the bytes that this zeroes.
         let _ = unsafe {

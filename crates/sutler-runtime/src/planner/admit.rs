@@ -1,9 +1,11 @@
 //! Picks the next job, and finds the memory for it.
 
+use std::iter;
+
 use super::{
     Effect, Failure, Job, Lack, Planner, Ticket,
     graph::reach,
-    node::{Id, Node, Plan, State, Step},
+    node::{Id, Node, Plan, State, Step, Work},
     queue::Queue,
     urgency::{NO_FAMILY, Turn, Urgency},
 };
@@ -17,8 +19,10 @@ enum Admission {
     Granted(Job),
     /// The queue has changed.
     Again,
-    /// It must wait for memory, or for other jobs.
+    /// It must wait for other jobs, or for memory that is on its way out.
     Later,
+    /// It must wait for room in this pool, and none is being made.
+    Full(PoolId),
 }
 
 impl Planner {
@@ -26,11 +30,16 @@ impl Planner {
     ///
     /// Nodes are admitted strictly in order: small ones never starve a large one by slipping past it.
     pub(crate) fn next(&mut self, touched: &dyn Fn(Id) -> u64) -> Option<Job> {
-        while let Some(head) =
-            self.head().filter(|head| self.first(Step::Build).is_none_or(|build| *head < build))
+        let mut full_pools = Vec::new();
+        while let Some(head) = self
+            .head(&full_pools)
+            .filter(|head| self.first(Step::Build).is_none_or(|build| *head < build))
         {
             if head.step == Step::Describe {
-                let batch = self.like(head).take(DESCRIBE_BATCH).collect();
+                let batch = iter::once(head.id)
+                    .chain(self.like(head).skip(1))
+                    .take(DESCRIBE_BATCH)
+                    .collect();
                 // With nothing to overtake and no budget to plan for, the job may go on to read.
                 let main = &self.budget.pools()[MAIN];
                 let is_first =
@@ -42,7 +51,8 @@ impl Planner {
             match self.admit(head, touched) {
                 Admission::Granted(job) => return Some(job),
                 Admission::Again => self.settle_marked(),
-                Admission::Later => break,
+                Admission::Full(pool) if self.lets_pass(head, pool) => full_pools.push(pool),
+                Admission::Full(_) | Admission::Later => break,
             }
         }
         // It has its memory, so it may pass a node that waits for some.
@@ -59,14 +69,21 @@ impl Planner {
         self.queues[step as usize].first().copied()
     }
 
-    /// The most urgent node that has not been admitted.
+    /// The most urgent node that has not been admitted, and needs none of the `full_pools`.
     ///
     /// Of equally urgent ones, those to describe go first, so that the reads can be put in order. That
     /// gains nothing where nodes were asked for in order anyway.
-    fn head(&self) -> Option<Turn> {
+    fn head(&self, full_pools: &[PoolId]) -> Option<Turn> {
+        let is_held_up = |turn: &Turn| {
+            self.plan_of(turn.id)
+                .footprint
+                .other
+                .is_some_and(|(pool, _)| full_pools.contains(&pool))
+        };
+        let read = self.queues[Step::Read as usize].iter().copied().find(|turn| !is_held_up(turn));
         let in_order =
             |read: Turn| read.urgency.family() == NO_FAMILY && self.plan_of(read.id).in_order;
-        match (self.first(Step::Describe), self.first(Step::Read)) {
+        match (self.first(Step::Describe), read) {
             (Some(describe), Some(read)) if describe.urgency == read.urgency && in_order(read) => {
                 Some(read)
             }
@@ -78,13 +95,13 @@ impl Planner {
     pub(crate) fn is_paused(&self) -> bool {
         self.is_still()
             && self
-                .head()
+                .head(&[])
                 .is_some_and(|head| head.step == Step::Read && self.lack(head.id).is_some())
     }
 
     /// Refuses a wait that only a long-lived view holds up.
     pub(crate) fn lose_patience(&mut self) {
-        if let Some(head) = self.head()
+        if let Some(head) = self.head(&[])
             && head.step == Step::Read
             && self.is_still()
             && self.budget.pools()[MAIN].leaving() > 0
@@ -99,8 +116,12 @@ impl Planner {
         self.running == 0 && self.first(Step::Build).is_none()
     }
 
+    fn work_of(&self, id: Id) -> &Work {
+        self.node(id).work.as_ref().expect("a node to read has work")
+    }
+
     fn plan_of(&self, id: Id) -> &Plan {
-        &self.node(id).work.as_ref().expect("a queued node has work").plan
+        &self.work_of(id).plan
     }
 
     /// The nodes at the front of the queue that may travel with `head`.
@@ -111,7 +132,11 @@ impl Planner {
                 && turn.urgency.is_waited() == head.urgency.is_waited()
                 && turn.urgency.family() == head.urgency.family()
         };
-        self.queues[head.step as usize].iter().take_while(alike).map(|turn| turn.id)
+        self.queues[head.step as usize]
+            .iter()
+            .skip_while(move |turn| **turn < head)
+            .take_while(alike)
+            .map(|turn| turn.id)
     }
 
     fn admit(&mut self, head: Turn, touched: &dyn Fn(Id) -> u64) -> Admission {
@@ -122,7 +147,7 @@ impl Planner {
         }
         let is_described =
             |node: &Node| !node.needs().is_empty() && node.urgency().family() == family;
-        self.opening.retain(|id| !is_described(&self.nodes[*id as usize]));
+        self.opening.retain(|id, _| !is_described(&self.nodes[*id as usize]));
         if let Some(lack) = self.excess(head.id, head.id, false) {
             self.fail(head.id, Failure::TooLarge(lack));
             return Admission::Again;
@@ -221,16 +246,30 @@ impl Planner {
     /// Decides about a head that does not fit, when nothing unclaimed is left to unload.
     fn stall(&mut self, head: Turn, lack: Lack) -> Admission {
         // A job that ends, or a value that is dropped, may free memory or leave more unclaimed.
-        if !self.is_still()
-            || self.evict_wanted(lack, |node| node.urgency() > head.urgency)
-            || self.budget.pools()[MAIN].leaving() > 0
-        {
+        if !self.is_still() {
+            return Admission::Full(lack.pool);
+        }
+        let than = Some(head.urgency);
+        if self.evict_wanted(lack, than, |node| {
+            node.footprint().bytes_in(lack.pool) > 0 || lack.pool == MAIN
+        }) {
+            Admission::Later
+        } else if self.evict_wanted(lack, than, |_| true) {
+            // A parent that takes nothing from the pool would pass, load again and be evicted for ever.
+            self.work(head.id).bars_way = true;
+            Admission::Later
+        } else if self.budget.pools()[MAIN].leaving() > 0 {
             Admission::Later
         } else if self.give_up(head, lack) {
             Admission::Again
         } else {
-            Admission::Later
+            Admission::Full(lack.pool)
         }
+    }
+
+    /// Whether `head`, while it waits for `pool`, holds up only the others that need that pool.
+    fn lets_pass(&self, head: Turn, pool: PoolId) -> bool {
+        pool != MAIN && !head.urgency.is_waited() && !self.work_of(head.id).bars_way
     }
 
     /// Fails what can never fit and refuses what is waited for. Anything else pauses.
@@ -253,7 +292,7 @@ impl Planner {
             let work = self.node(*id).work.as_ref()?;
             Urgency::inherited(work).filter(|(lent, _)| *lent == work.urgency).map(|lent| lent.1)
         };
-        std::iter::successors(Some(id), lender).last().unwrap_or(id)
+        iter::successors(Some(id), lender).last().unwrap_or(id)
     }
 
     fn fail_if_too_large(&mut self, head: Id, whole: bool) -> bool {

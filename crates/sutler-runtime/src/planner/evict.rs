@@ -1,12 +1,11 @@
 //! Decides which ready nodes leave: the unclaimed ones, least recently used first, and then those
 //! that are only wanted, least urgent first.
 
-use std::cmp::Reverse;
-
 use super::{
     Lack, Planner,
     idle::{Record, Shelf},
     node::{Id, Node, State, Tenure},
+    urgency::Urgency,
 };
 use crate::memory::{Leaving, MAIN, PoolId};
 
@@ -26,21 +25,23 @@ impl Planner {
             let lack = Lack { pool, bytes: 0 };
             self.evict_idle(lack, touched);
             // One that takes nothing from the pool could load again at once, and so on for ever.
-            self.evict_wanted(lack, |node| node.footprint().bytes_in(pool) > 0);
+            self.evict_wanted(lack, None, |node| node.footprint().bytes_in(pool) > 0);
         }
     }
 
     /// Keeps the idle limit from unloading anything until the node knows its needs, so that a level
-    /// finds what it has in common with the last one, even if that was dropped first.
+    /// finds what it has in common with the last one, even if that was dropped first. A node
+    /// that is kept waiting for a whole period of time loses this.
     pub(crate) fn spare_idle_for(&mut self, id: Id) {
         if self.state(id) != State::Absent && !self.state(id).has_ended() {
-            self.opening.insert(id);
+            self.opening.insert(id, true);
         }
     }
 
     /// Ends a period of time. A node that no view has touched in it is no longer in use.
     pub(crate) fn age(&mut self, touched: &dyn Fn(Id) -> u64) {
         let since = std::mem::replace(&mut self.aged_at, self.recency.next());
+        self.opening.retain(|_, is_fresh| std::mem::take(is_fresh));
         for (id, used) in self.idle.in_use() {
             match used.max(touched(id)) {
                 used if used > since => {}
@@ -52,7 +53,7 @@ impl Planner {
 
     /// Unloads what is not held until `lack` would fit. Says whether anything was unloaded.
     pub(crate) fn make_room(&mut self, lack: Lack, touched: &dyn Fn(Id) -> u64) -> bool {
-        self.evict_idle(lack, touched) | self.evict_wanted(lack, |_| true)
+        self.evict_idle(lack, touched) | self.evict_wanted(lack, None, |_| true)
     }
 
     /// Unloads the node if it is unclaimed and can be loaded again. Says whether it is absent now.
@@ -116,29 +117,37 @@ impl Planner {
         }
     }
 
-    /// Unloads nodes that are only wanted, among those that `may` go. They queue up again.
-    pub(super) fn evict_wanted(&mut self, lack: Lack, may: impl Fn(&Node) -> bool) -> bool {
-        if !self.is_short(lack) {
-            return false;
-        }
-        let victim = |&id: &Id| {
-            let node = self.node(id);
-            let frees = node.footprint().bytes_in(lack.pool) > 0 || !node.needs().is_empty();
-            (frees && may(node)).then(|| (node.urgency(), id))
-        };
-        let mut victims: Vec<_> = self.only_wanted.iter().filter_map(victim).collect();
-        victims.sort_unstable_by_key(|victim| Reverse(*victim));
-        for &(_, id) in &victims {
+    /// Unloads nodes that are only wanted and less urgent than `than`, among those that `may` go. They
+    /// queue up again.
+    pub(super) fn evict_wanted(
+        &mut self,
+        lack: Lack,
+        than: Option<Urgency>,
+        may: impl Fn(&Node) -> bool,
+    ) -> bool {
+        let frees =
+            |node: &Node| node.footprint().bytes_in(lack.pool) > 0 || !node.needs().is_empty();
+        let mut evicted = false;
+        while self.is_short(lack) {
+            let lesser = self
+                .only_wanted
+                .iter()
+                .rev()
+                .take_while(|(urgency, _)| than.is_none_or(|than| *urgency > than));
+            let Some(id) =
+                lesser.map(|(_, id)| *id).find(|id| frees(self.node(*id)) && may(self.node(*id)))
+            else {
+                break;
+            };
             let had_needs = !self.node(id).needs().is_empty();
-            if self.only_wanted.contains(&id) {
-                self.evict(id);
-            }
+            self.evict(id);
+            evicted = true;
             // What a parent held is unclaimed now, or will be, and goes before any other want.
-            if had_needs || !self.is_short(lack) {
+            if had_needs {
                 break;
             }
         }
-        !victims.is_empty()
+        evicted
     }
 
     fn evict(&mut self, id: Id) {
@@ -169,7 +178,7 @@ impl Planner {
             _ if held => {}
             _ if self.closed => self.clear(id),
             Tenure::Made => {}
-            _ if claimed => _ = self.only_wanted.insert(id),
+            _ if claimed => _ = self.only_wanted.insert((self.node(id).urgency(), id)),
             _ if in_use || tenure == Tenure::Cached && may_stay() => {
                 let other_pool = self.footprint(id).other.map(|(pool, _)| pool);
                 self.idle.insert(
@@ -187,7 +196,7 @@ impl Planner {
     }
 
     pub(super) fn unshelve(&mut self, id: Id) {
-        self.only_wanted.remove(&id);
+        self.only_wanted.remove(&(self.node(id).urgency(), id));
         self.idle.remove(id);
     }
 

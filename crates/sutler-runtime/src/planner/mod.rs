@@ -18,7 +18,7 @@ mod urgency;
 
 use std::collections::{BTreeSet, VecDeque};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use sutler_pack::hash::ContentId;
 
 use self::{
@@ -119,7 +119,7 @@ pub(crate) struct Planner {
     marked: VecDeque<Id>,
     /// The queued nodes, by [`Step`].
     queues: [Queue; 3],
-    /// Claims whose deadlines are beyond the horizon.
+    /// The claims that have deadlines.
     deadlines: BTreeSet<(u64, Id, u32)>,
     horizon: u64,
     idle: Idle,
@@ -127,10 +127,10 @@ pub(crate) struct Planner {
     recency: Recency,
     /// The last use before the current period of time.
     aged_at: u64,
-    /// The nodes of [`Planner::spare_idle_for`].
-    opening: HashSet<Id>,
+    /// The nodes of [`Planner::spare_idle_for`], and whether each came in this period of time.
+    opening: HashMap<Id, bool>,
     /// Ready nodes that are claimed, but not held.
-    only_wanted: HashSet<Id>,
+    only_wanted: BTreeSet<(Urgency, Id)>,
     twins: Twins,
     /// Families that have not been weighed against the budget yet.
     unweighed: HashSet<u32>,
@@ -158,8 +158,8 @@ impl Planner {
             idle_limit,
             recency,
             aged_at: 0,
-            opening: HashSet::default(),
-            only_wanted: HashSet::default(),
+            opening: HashMap::default(),
+            only_wanted: BTreeSet::new(),
             twins: Twins::default(),
             unweighed: HashSet::default(),
             running: 0,
@@ -212,8 +212,7 @@ impl Planner {
         if let Some(claim) = claim {
             self.forgive(id);
             self.work(id).claims.push((key, claim));
-            self.deadlines
-                .extend(claim.deadline.filter(|due| *due > self.horizon).map(|due| (due, id, key)));
+            self.deadlines.extend(claim.deadline.map(|due| (due, id, key)));
         }
         self.settle(id);
     }
@@ -230,17 +229,18 @@ impl Planner {
     }
 
     /// Wants the node until it is ready. A failure stays, so that asking every frame tries only once.
-    pub(crate) fn want_once(&mut self, id: Id) {
-        self.work(id).once = true;
+    pub(crate) fn set_wanted_once(&mut self, id: Id, wanted: bool) {
+        self.work(id).once = wanted;
         self.settle(id);
     }
 
     /// Deadlines up to `horizon` are at risk from now on.
     pub(crate) fn set_horizon(&mut self, horizon: u64) {
-        self.horizon = horizon;
-        while let Some(&(_, id, _)) = self.deadlines.first().filter(|first| first.0 <= horizon) {
-            self.deadlines.pop_first();
-            self.settle(id);
+        let old = std::mem::replace(&mut self.horizon, horizon);
+        if old < horizon {
+            let passed = self.deadlines.range((old + 1, 0, 0)..=(horizon, Id::MAX, u32::MAX));
+            self.marked.extend(passed.map(|(_, id, _)| *id));
+            self.settle_marked();
         }
     }
 
@@ -337,7 +337,7 @@ impl Planner {
         self.node_mut(id).work_mut()
     }
 
-    /// Lets a new claim try again where only [`Planner::want_once`] remembers a failure.
+    /// Lets a new claim try again where only [`Planner::set_wanted_once`] remembers a failure.
     fn forgive(&mut self, id: Id) {
         if self.state(id) == State::Failed
             && std::mem::take(&mut self.work(id).once)
@@ -419,6 +419,7 @@ impl Planner {
             return;
         }
         self.set_queued(id, false);
+        self.only_wanted.remove(&(old, id));
         self.work(id).urgency = new;
         self.set_queued(id, true);
         if !self.state(id).holds_needs() {
@@ -456,7 +457,7 @@ impl Planner {
         node.set_size(0);
         if let Some(work) = &mut node.work {
             let family = std::mem::replace(&mut work.family, NO_FAMILY);
-            (work.plan, work.twin, work.unshared) = Default::default();
+            (work.plan, work.twin, work.unshared, work.bars_way) = Default::default();
             self.unweighed.remove(&family);
         }
     }

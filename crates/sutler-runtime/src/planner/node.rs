@@ -79,9 +79,10 @@ impl Footprint {
         }
     }
 
-    /// The pools that it is in.
+    /// The pools that it is in. The main one is last, so that no room is made there for a node that is
+    /// waiting for another pool, and that others may pass.
     pub(super) fn pools(self) -> impl Iterator<Item = PoolId> {
-        [MAIN].into_iter().chain(self.other.map(|(pool, _)| pool))
+        self.other.map(|(pool, _)| pool).into_iter().chain([MAIN])
     }
 }
 
@@ -164,6 +165,8 @@ pub(super) struct Work {
     pub(super) twin: bool,
     /// Sharing was tried and did not work out.
     pub(super) unshared: bool,
+    /// While it waits for a named pool, no load may pass it.
+    pub(super) bars_way: bool,
     pub(super) family: u32,
     pub(super) plan: Plan,
     pub(super) serial: u32,
@@ -185,6 +188,7 @@ impl Default for Work {
             ended: 0,
             twin: false,
             unshared: false,
+            bars_way: false,
             family: NO_FAMILY,
             plan: Plan::default(),
             serial: 0,

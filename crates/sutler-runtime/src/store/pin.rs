@@ -202,4 +202,11 @@ impl<'a> Reader<'a> {
         // SAFETY: the slot was found by its type, in this manager's table.
         unsafe { slot.read(&self.generation) }
     }
+
+    /// As [`Reader::named`], but also for a slot that is newer than the generation.
+    pub(crate) fn named_lately<T: 'static>(&self, name: &str) -> Option<&T> {
+        let slot = self.core.names.find(name, TypeId::of::<T>())?;
+        slot.touch(&self.core.recency);
+        self.read(&**self.core, slot)
+    }
 }

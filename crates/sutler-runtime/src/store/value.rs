@@ -49,7 +49,7 @@ impl Type {
                 kind: T::KIND,
                 accepts: T::accepts,
                 cost: T::cost,
-                load: |mut input| Ok(Value::new(T::load(input.reborrow())?, input.charges()?)),
+                load: |mut input| Ok(Value::new(T::load(input.reborrow())?, input.charges())),
                 // SAFETY: these are called only by `Value`, with its own pointer.
                 retain: |pointer| std::mem::forget(Arc::clone(&*unsafe { arc::<T>(pointer) })),
                 // SAFETY: as above, and once for each count.

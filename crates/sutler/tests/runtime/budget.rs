@@ -198,3 +198,83 @@ fn a_wait_that_only_its_own_view_holds_up_fails_instead_of_hanging() {
         assert!(assets.load::<Bytes>("1").wait().is_ok());
     }
 }
+
+#[test]
+fn parents_that_wait_for_a_need_keep_no_blocks_in_its_way() {
+    struct Parent;
+
+    impl Resource for Parent {
+        fn load(input: Input<'_>) -> Result<Self, LoadError> {
+            input.need::<Bytes>("/child").map(|_| Self)
+        }
+    }
+
+    let files = [numbered(64, 30 * KIB), vec![("child".into(), noise(99, 600 * KIB))]].concat();
+    for builder in both(&files) {
+        let assets = builder.budget(1024 * KIB).threads(0).build().unwrap();
+        let parents = assets.load_all::<Parent>("[0-9]*").unwrap();
+        run(&assets);
+        assert_eq!(ready(&parents), 64);
+    }
+}
+
+#[test]
+fn a_full_named_pool_holds_up_no_other() {
+    for builder in both(&numbered(3, 100 * KIB)) {
+        let assets = builder.threads(0).build().unwrap();
+        assets.pool("gpu").set_limit(150 * KIB);
+        let uploads = ["0", "1"].map(|name| assets.load::<Uploaded>(name));
+        run(&assets);
+        let other = assets.load::<Bytes>("2");
+        run(&assets);
+        assert!(ready(&uploads) == 1 && other.is_ready());
+    }
+}
+
+#[test]
+fn a_charge_outlasts_another_threads_view_but_not_its_own() {
+    let assets = packed(&numbered(1, 100 * KIB)).budget(150 * KIB).threads(0).build().unwrap();
+    let cached =
+        assets.load::<Bytes>("0").wait().map(|value| sutler::Ref::handle(&value).lazy()).unwrap();
+    let view = assets.view();
+    std::thread::scope(|scope| {
+        let charge = scope.spawn(|| assets.pool("main").charge(100 * KIB).is_ok());
+        while cached.state() == LoadState::Ready {
+            std::thread::yield_now();
+        }
+        assert!(assets.pool("main").charge(100 * KIB).is_err());
+        drop(view);
+        assert!(charge.join().unwrap());
+    });
+}
+
+#[test]
+fn a_touch_that_finds_no_room_is_forgotten_once_the_touches_stop() {
+    let clock = sutler::source::SimulatedDisk::new(std::time::Duration::ZERO, 1);
+    let files = [numbered(2, 100 * KIB), texts(&[("small", "x")])].concat();
+    let assets = packed(&files).budget(150 * KIB).clock(clock.clone()).threads(0).build().unwrap();
+    let _held = assets.load::<Bytes>("0").wait().unwrap();
+    assert!(assets.view().touch(&assets.lazy::<Bytes>("1")).is_none());
+    let small = assets.load::<Bytes>("small");
+    for _ in 0..3 {
+        clock.advance(std::time::Duration::from_secs(1));
+        run(&assets);
+    }
+    assert!(small.is_ready());
+}
+
+#[test]
+fn the_heap_gives_back_the_pages_between_small_blocks() {
+    let large = (0..6).map(|number| (format!("large-{number}"), vec![number; 2 << 20]));
+    let files: Vec<_> = numbered(4096, 4 * KIB).into_iter().chain(large).collect();
+    let assets = packed(&files).budget(17 << 20).idle_cache(0).threads(0).build().unwrap();
+    let small = load_numbered(&assets, 4096);
+    run(&assets);
+    let kept: Vec<_> = small.into_iter().step_by(4).collect();
+    let large = assets.load_all::<Bytes>("large-*").unwrap();
+    run(&assets);
+    assert!(ready(&large) == 6 && assets.stats().held_bytes <= 21 << 20);
+    assert!(
+        kept.iter().zip(0..).all(|(small, at)| **small.get().unwrap() == *noise(4 * at, 4 * KIB))
+    );
+}

@@ -154,3 +154,33 @@ fn of_two_levels_that_fit_only_one_at_a_time_each_gets_its_turn() {
         b.wait().unwrap();
     }
 }
+
+#[test]
+fn a_level_made_in_code_takes_folders_as_a_level_file_does() {
+    for builder in both(&texts(&[("tiles/a", "a"), ("tiles/deep/b", "b"), ("other", "c")])) {
+        let assets = builder.build().unwrap();
+        let level = assets.level_of(["tiles"]);
+        level.wait().unwrap();
+        assert_eq!(counts(&level), (2, 2, 0));
+    }
+}
+
+#[test]
+fn a_value_that_keeps_a_levels_blocks_weighs_as_much_as_they_do() {
+    struct Keeps(#[expect(dead_code)] sutler::Block);
+
+    impl sutler::Resource for Keeps {
+        fn load(mut input: sutler::Input<'_>) -> Result<Self, sutler::LoadError> {
+            input.take(0).map(Self)
+        }
+    }
+
+    let assets = packed(&numbered(10, 100 * KIB)).idle_cache(250 * KIB).threads(0).build().unwrap();
+    let level = assets.level_of(["*"]);
+    level.wait().unwrap();
+    let values = assets.load_all::<Keeps>("").unwrap();
+    run(&assets);
+    assert_eq!((ready(&values), used(&assets)), (10, 1000 * KIB));
+    drop((level, values));
+    assert!(used(&assets) <= 250 * KIB);
+}

@@ -194,3 +194,31 @@ fn finding_assets_lists_the_places_that_were_tried() {
         std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests")
     );
 }
+
+#[test]
+fn loading_all_of_nothing_is_an_error() {
+    let assets = packed(&texts(&[("tiles/a", "")])).build().unwrap();
+    assert_eq!(assets.load_all::<Bytes>("tils").unwrap_err().kind(), sutler::ErrorKind::Missing);
+}
+
+#[test]
+fn a_view_finds_names_that_were_first_asked_for_after_it_began() {
+    let assets = packed(&numbered(200, 16)).threads(0).build().unwrap();
+    let view = assets.view();
+    let handles = assets.load_all::<Bytes>("").unwrap();
+    run(&assets);
+    assert!(handles.iter().all(|handle| view.find::<Bytes>(handle.name()).is_some()));
+}
+
+#[test]
+fn a_value_inserted_during_a_load_never_reaches_a_twin() {
+    for steps in 0..4 {
+        let assets = packed(&texts(&[("a", "file"), ("b", "file")])).threads(0).build().unwrap();
+        let _bytes = assets.load::<Bytes>("a").wait().unwrap();
+        let text = assets.load::<Text>("a");
+        (0..steps).for_each(|_| assets.update_for(std::time::Duration::ZERO));
+        let _ = assets.insert("a", Bytes::from(b"edit".to_vec()));
+        text.wait().unwrap();
+        assert_eq!(assets.load::<Text>("b").wait().unwrap().0, "file");
+    }
+}

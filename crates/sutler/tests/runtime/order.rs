@@ -86,3 +86,20 @@ fn neighbours_are_read_together_whatever_order_they_were_asked_in() {
     assert_eq!(disk.stats().reads - before, 1);
     assert_eq!(assets.request_order(), names);
 }
+
+#[test]
+fn a_deadline_that_was_at_risk_and_then_was_not_is_still_kept() {
+    let clock = sutler::source::SimulatedDisk::new(Duration::ZERO, 1);
+    let files = [letters(), numbered(2000, 0)].concat();
+    let (assets, log, [.., e]) = queued(packed(&files).clock(clock.clone()));
+    let burst = assets.load_all::<Text>("[0-9]*").unwrap();
+    assets.update_for(Duration::ZERO);
+    e.set_deadline(Duration::from_secs(1));
+    drop(burst);
+    let other = assets.load::<Text>("absent");
+    assert!(other.wait().is_err());
+    e.set_priority(-1);
+    clock.advance(Duration::from_millis(990));
+    run(&assets);
+    assert_eq!(log.take().into_iter().find(|text| !text.is_empty()).unwrap(), "e");
+}

@@ -138,7 +138,7 @@ fn a_touch_that_comes_too_late_does_not_shield_a_prefetch() {
     let mut world = World::with_leaves(1, 2);
     world.prefetch(0, 0, None);
     world.work();
-    world.planner.want_once(0);
+    world.planner.set_wanted_once(0, true);
     world.load(1);
     assert_eq!(world.work(), [1]);
 }

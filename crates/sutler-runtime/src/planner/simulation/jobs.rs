@@ -77,7 +77,17 @@ impl World {
                 _ if fault && at == 0 => Outcome::Failed,
                 Step::Describe => {
                     report.load = Load { estimate: self.asset(id).estimate, ..Load::default() };
-                    self.planned(id, &report.load)
+                    let asset = self.asset(id);
+                    let is_simple = asset.quick
+                        && asset.estimate.is_none()
+                        && asset.needs.is_empty()
+                        && asset.footprint.other.is_none();
+                    let memory = job.memory.as_mut().filter(|_| is_simple);
+                    if memory.is_some_and(|memory| memory.grow(asset.peak())) {
+                        self.read(id, &mut job, report)
+                    } else {
+                        self.planned(id, &report.load)
+                    }
                 }
                 Step::Read => self.read(id, &mut job, report),
                 Step::Build => {

@@ -128,7 +128,8 @@ impl World {
             let is_queued = |id: &Id| matches!(self.planner.state(*id), State::Queued(_));
             for other in self.planner.ids().filter(is_queued) {
                 let in_order = self.rank(other).is_none_or(|rank| Some(rank) >= self.rank(first));
-                assert!(in_order, "{first} goes before {other}");
+                let may_be_passed = self.asset(other).footprint.other.is_some();
+                assert!(in_order || may_be_passed, "{first} goes before {other}");
             }
         }
     }

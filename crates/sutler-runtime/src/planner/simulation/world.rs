@@ -163,7 +163,7 @@ impl World {
             self.slot_mut(id).touched = self.recency.next();
         } else {
             self.slot_mut(id).once = true;
-            self.planner.want_once(id);
+            self.planner.set_wanted_once(id, true);
             self.unlock();
         }
     }
