@@ -55,6 +55,9 @@ struct Space {
     warm: Holes,
     /// Free address space with nothing behind it.
     cold: Holes,
+    /// Whether part of a huge page was ever given back. Until then, a region keeps the advice that it
+    /// got when it was mapped, and growing makes no call that would stall other threads' page faults.
+    is_splintered: bool,
 }
 
 impl Heap {
@@ -93,6 +96,9 @@ impl Heap {
 
     /// Gives free memory back until the heap, and what is charged beside it, fit the budget.
     pub(crate) fn fit_budget(&self) {
+        if !self.ledger.is_limited() {
+            return;
+        }
         let allowed =
             self.ledger.limit().saturating_sub(self.ledger.outside()).saturating_add(SLACK as u64);
         for unit in [HUGE_PAGE, 16 * page_size(), page_size()] {
@@ -112,7 +118,11 @@ impl Heap {
         let mut space = lock(&self.space);
         for range in space.warm.take_aligned(unit, enough) {
             self.held.fetch_sub(range.len(), Relaxed);
-            space.advise(range.clone(), false);
+            if unit < HUGE_PAGE {
+                space.is_splintered = true;
+                space.prefer_huge_pages(range.clone(), false);
+            }
+            space.discard(range.clone());
             space.cold.give(range);
         }
     }
@@ -130,41 +140,61 @@ impl Space {
             let region = MmapRaw::from(MmapMut::map_anon(padded.max(REGION))?);
             let start = region.as_mut_ptr().expose_provenance();
             // Leaving the last page out keeps a hole from ever joining one in the next region.
-            self.cold.give(start..start + region.len() - page_size());
+            let range = start..start + region.len() - page_size();
             self.regions.push(region);
+            self.prefer_huge_pages(range.clone(), true);
+            self.cold.give(range);
         };
-        self.advise(start..start + len, true);
+        if self.is_splintered {
+            self.prefer_huge_pages(start..start + len, true);
+            // This frees the page tables that small pages left, which keep huge ones out.
+            self.discard(start..start + len);
+        }
         self.warm.give(start..start + len);
         Ok(len)
     }
 
-    /// Tells the system whether a free range is about to be used. It is only advice: an error
-    /// costs speed or memory, never data.
+    /// The region that `address` is in, and how far into it.
     #[cfg(unix)]
-    fn advise(&self, range: Range<usize>, wanted: bool) {
-        let offset_in = |region: &MmapRaw| range.start.wrapping_sub(region.as_ptr().addr());
-        let Some(region) = self.regions.iter().find(|region| offset_in(region) < region.len())
-        else {
-            return;
-        };
-        let (offset, len) = (offset_in(region), range.len());
-        // Released pages lose the advice, or the kernel would fold them into huge pages again. It goes
-        // for whole huge pages, since each change of advice takes one of the process's few mappings.
-        #[cfg(target_os = "linux")]
-        {
-            let advice =
-                if wanted { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage };
-            let start = offset.saturating_sub(range.start % HUGE_PAGE);
-            let end = (offset + len + range.end.wrapping_neg() % HUGE_PAGE).min(region.len());
-            let _ = region.advise_range(advice, start, end - start);
-        }
-        // For a wanted range this frees the page tables that small pages left, which keep huge ones out.
-        // SAFETY: the range is whole pages of a hole, so nothing refers to the bytes that this zeroes.
-        let _ = unsafe {
-            region.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, len)
-        };
+    fn locate(&self, address: usize) -> Option<(&MmapRaw, usize)> {
+        let mut offsets = self
+            .regions
+            .iter()
+            .map(|region| (region, address.wrapping_sub(region.as_ptr().addr())));
+        offsets.find(|(region, offset)| *offset < region.len())
     }
 
-    #[cfg(not(unix))]
-    fn advise(&self, _: Range<usize>, _: bool) {}
+    /// Advises on every huge page that `range` touches; finer advice could use up the process's mappings.
+    /// One that is partly given back must lose the preference, or the kernel would fill it in again.
+    fn prefer_huge_pages(&self, range: Range<usize>, prefer: bool) {
+        #[cfg(target_os = "linux")]
+        if let Some((region, offset)) = self.locate(range.start) {
+            let advice =
+                if prefer { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage };
+            let start = offset.saturating_sub(range.start % HUGE_PAGE);
+            let end =
+                (offset + range.len() + range.end.wrapping_neg() % HUGE_PAGE).min(region.len());
+            // An error costs only speed.
+            let _ = region.advise_range(advice, start, end - start);
+        }
+        #[cfg(not(target_os = "linux"))]
+        let _ = (range, prefer);
+    }
+
+    /// Gives the memory behind whole free pages back to the system, where that can be done.
+    fn discard(&self, range: Range<usize>) {
+        #[cfg(unix)]
+        if let Some((region, offset)) = self.locate(range.start) {
+            // SAFETY: the range is whole pages of a hole, so nothing refers to the bytes that this zeroes.
+            let _ = unsafe {
+                region.unchecked_advise_range(
+                    memmap2::UncheckedAdvice::DontNeed,
+                    offset,
+                    range.len(),
+                )
+            };
+        }
+        #[cfg(not(unix))]
+        let _ = range;
+    }
 }

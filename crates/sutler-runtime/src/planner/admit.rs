@@ -14,6 +14,13 @@ use crate::memory::{MAIN, PoolId};
 /// Describing this many takes about as long as reading a batch.
 const DESCRIBE_BATCH: usize = 128;
 
+/// How much of a budget the unclaimed nodes leave free. A heap that is full to the brim has only small
+/// holes, and would trade pages with the system for nearly every block. A small budget fits the heap's
+/// own slack.
+fn headroom(limit: u64) -> u64 {
+    if (16 << 20..u64::MAX).contains(&limit) { (limit / 4).min(32 << 20) } else { 0 }
+}
+
 /// What became of an attempt to admit the head of the queue.
 enum Admission {
     Granted(Job),
@@ -158,11 +165,12 @@ impl Planner {
 
         let main = self.budget.pools()[MAIN].clone();
         let (mut batch, mut bytes) = self.batch(head, main.room().saturating_add(self.idle.weight));
-        if bytes > main.room() || self.lack(head.id).is_some() {
+        let roomy = bytes.saturating_add(headroom(main.limit()));
+        if roomy > main.room() || self.lack(head.id).is_some() {
             self.budget.await_relief();
             let other = self.plan_of(head.id).footprint.other;
             let mut evicted = false;
-            for (pool, bytes) in [(MAIN, bytes)].into_iter().chain(other) {
+            for (pool, bytes) in [(MAIN, roomy)].into_iter().chain(other) {
                 evicted |= self.evict_idle(Lack { pool, bytes }, touched);
             }
             if evicted {

@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// Slots are carved from chunks of this many words, which the longest name fits.
-const CHUNK_WORDS: usize = 2 << 10;
+pub(super) const CHUNK_WORDS: usize = 2 << 10;
 
 pub(crate) struct Names {
     pub(super) generations: Generations,

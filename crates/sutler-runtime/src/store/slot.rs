@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Generation, Litter, Names, Type, Value, Version, push_tightly};
+use super::{Generation, Litter, Names, Type, Value, Version, names::CHUNK_WORDS, push_tightly};
 use crate::{
     memory::Leaving,
     planner::{Id, Recency},
@@ -170,32 +170,51 @@ impl<'a> Slot<'a> {
 /// The slots that the planner knows, by id, and the only way to change their values.
 pub(crate) struct Slots {
     names: Arc<Names>,
-    by_id: Vec<Slot<'static>>,
+    /// The first slot of each chunk.
+    chunks: Vec<Slot<'static>>,
+    /// Where each slot is, in words from the start of the first chunk if all lay end to end.
+    by_id: Vec<u32>,
     /// What has left its slot since the last generation began.
     retired: Litter,
 }
 
 impl Slots {
     pub(crate) fn new(names: Arc<Names>) -> Self {
-        Self { names, by_id: Vec::new(), retired: Vec::new() }
+        Self { names, chunks: Vec::new(), by_id: Vec::new(), retired: Vec::new() }
     }
 
     /// Takes on the slots that were made since the last call, and gives their ids.
     pub(crate) fn adopt(&mut self) -> Range<Id> {
         let first = self.by_id.len() as Id;
         for slot in self.names.take_new() {
-            // SAFETY: we keep the names alive, and lend the slot for no longer.
-            push_tightly(&mut self.by_id, unsafe { slot.detach() });
+            let words_into = |chunk: &Slot<'_>| {
+                slot.0.addr().get().wrapping_sub(chunk.0.addr().get()) / size_of::<Word>()
+            };
+            let word = self
+                .chunks
+                .last()
+                .map(words_into)
+                .filter(|word| *word < CHUNK_WORDS)
+                .unwrap_or_else(|| {
+                    // SAFETY: we keep the names alive, and lend the slot for no longer.
+                    self.chunks.push(unsafe { slot.detach() });
+                    0
+                });
+            let place = u32::try_from((self.chunks.len() - 1) * CHUNK_WORDS + word);
+            push_tightly(&mut self.by_id, place.expect("names take less than 32 GiB"));
         }
         first..self.by_id.len() as Id
     }
 
     pub(crate) fn get(&self, id: Id) -> Slot<'_> {
-        self.by_id[id as usize]
+        let place = self.by_id[id as usize] as usize;
+        let chunk = self.chunks[place / CHUNK_WORDS].0.cast::<Word>();
+        // SAFETY: `adopt` found the slot at this word of this chunk, whose first slot is at its start.
+        Slot(unsafe { chunk.add(place % CHUNK_WORDS) }.cast(), PhantomData)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Slot<'_>> {
-        self.by_id.iter().copied()
+        (0..self.by_id.len() as Id).map(|id| self.get(id))
     }
 
     /// The id of the slot for `name` and `of`, which is made if it is new. It may have yet to be adopted.
@@ -216,7 +235,7 @@ impl Slots {
         value: Option<Value>,
         leaving: Vec<Leaving>,
     ) -> Vec<Leaving> {
-        let slot = self.by_id[id as usize];
+        let slot = self.get(id);
         assert!(
             value.as_ref().is_none_or(|value| value.of.id == slot.of().id),
             "a slot holds only its own type"
@@ -227,7 +246,8 @@ impl Slots {
         slot.head().value.store(new, Release);
         let Some(old) = NonNull::new(old) else { return leaving };
         // SAFETY: the slot owned one count of its own type.
-        self.retired.push(Box::new((unsafe { Value::from_raw(old, slot.of()) }, leaving)));
+        let old = unsafe { Value::from_raw(old, slot.of()) };
+        self.retired.push(Box::new((old, leaving)));
         Vec::new()
     }
 
