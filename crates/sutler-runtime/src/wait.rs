@@ -10,7 +10,7 @@ use std::{
 use crate::{
     Error, ErrorKind, Handle, LoadError, Ref, Resource,
     engine::{Core, IDLE, Waiter, is_in_loader},
-    planner::{Claim, State},
+    planner::Claim,
     store::Pin,
 };
 
@@ -36,8 +36,7 @@ impl Wait {
         let mut waker = Some(waker.clone());
         let mut locked = core.lock();
         if locked.planner().state(slot.id()).has_ended() {
-            let failed = locked.planner().state(slot.id()) == State::Failed;
-            return Some(locked.error(slot.id()).filter(|_| failed).cloned().map_or(Ok(()), Err));
+            return Some(locked.error(slot.id()).cloned().map_or(Ok(()), Err));
         } else if is_in_loader() {
             let text =
                 "a loader waited for it, which could deadlock; ask with `Input::need` instead";

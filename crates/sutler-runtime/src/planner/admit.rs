@@ -35,7 +35,7 @@ enum Admission {
 impl Planner {
     /// The most urgent job that can start now. `touched` says when a view last used a node.
     ///
-    /// Nodes are admitted strictly in order: small ones never starve a large one by slipping past it.
+    /// Each pool admits strictly in order: small nodes never starve a large one by slipping past it.
     pub(crate) fn next(&mut self, touched: &dyn Fn(Id) -> u64) -> Option<Job> {
         let mut full_pools = Vec::new();
         while let Some(head) = self
