@@ -289,6 +289,10 @@ impl Source for Cooking {
         Box::pin(ready(self.listing(glob)))
     }
 
+    fn is_quick_to_list(&self) -> bool {
+        true
+    }
+
     fn rest(&self) {
         self.project.forget_names();
         self.rested.store(true, Relaxed);

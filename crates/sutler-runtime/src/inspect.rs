@@ -1,8 +1,10 @@
-//! Looking at an entry without loading it.
+//! Looking at an entry without building a value from it.
 
 use sutler_pack::Entry;
 
-use crate::{Crew, Error, Manager, engine::slot_name, wait::block_on_source};
+use crate::{
+    Block, Crew, Error, Fetched, Manager, engine::slot_name, mounts::Located, wait::block_on_source,
+};
 
 impl Manager {
     /// The kind, edges and sizes of `name`, without loading it or what it needs.
@@ -12,21 +14,32 @@ impl Manager {
     pub fn entry(&self, name: impl AsRef<str>) -> Result<Entry, Error> {
         let (core, name) = (self.core(), slot_name(name.as_ref()));
         let located = block_on_source(core, core.mounts.describe_one(&name))?;
-        if let Some(entry) = located.found.entry() {
-            return Ok(entry.clone());
-        }
-        let (source, batch) = (core.mounts.source(located.mount), [&located.found]);
-        let crew = Crew(core.clone());
-        let mut room = located.found.size().saturating_add(located.found.scratch);
+        located.found.entry().cloned().map_or_else(|| Ok(self.read(&name, &located)?.0), Ok)
+    }
+
+    /// The entry of `name` and its blocks, of any kind, without what it needs. This reads them on the
+    /// calling thread, inside the budget, and caches nothing.
+    pub fn fetch(&self, name: impl AsRef<str>) -> Result<(Entry, Vec<Block>), Error> {
+        let (core, name) = (self.core(), slot_name(name.as_ref()));
+        self.read(&name, &block_on_source(core, core.mounts.describe_one(&name))?)
+    }
+
+    fn read(&self, name: &str, located: &Located) -> Result<(Entry, Vec<Block>), Error> {
+        let (core, found) = (self.core(), &located.found);
+        let (source, batch, crew) =
+            (core.mounts.source(located.mount), [found], Crew(core.clone()));
+        let mut room = found.size().saturating_add(found.scratch);
         loop {
             let mut memory = core.memory.with(self.pool("main").reserve(room)?);
             let mut read = block_on_source(core, source.read(&batch, &mut memory, &crew));
-            let entry = read.pop().expect("a source answers for every entry").and_then(|fetched| {
-                fetched.entry.ok_or_else(|| "its source gave only an estimate".into())
+            let read = read.pop().expect("a source answers for every entry");
+            let read = read.and_then(|Fetched { entry, blocks }| {
+                let entry = entry.or_else(|| found.entry().cloned());
+                Ok((entry.ok_or("its source gave only an estimate")?, blocks))
             });
-            match (entry, memory.take_shortage()) {
-                (Ok(entry), _) => return Ok(entry),
-                (Err(error), 0) => return Err(Error::load(&name, Some(source.label()), error)),
+            match (read, memory.take_shortage()) {
+                (Ok(read), _) => return Ok(read),
+                (Err(error), 0) => return Err(Error::load(name, Some(source.label()), error)),
                 (Err(_), shortage) => room = room.saturating_add(shortage),
             }
         }

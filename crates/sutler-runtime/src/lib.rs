@@ -18,6 +18,7 @@ mod mounts;
 mod planner;
 mod pool;
 mod resource;
+pub mod saves;
 #[cfg(feature = "serde")]
 mod serde;
 mod source;
@@ -40,7 +41,9 @@ pub use manager::Manager;
 pub use memory::{Block, Buffer, Charge, Mapping, Memory, Piece};
 pub use pool::Pool;
 pub use resource::{Cost, Resource};
-pub use source::{Crew, Description, Fetched, Found, Listing, Source, Task};
+pub use source::{
+    Crew, Description, Fetched, Found, Listing, Notice, Notify, Source, Task, Watching,
+};
 pub use stats::{Holder, KindStats, PoolStats, Stats};
 pub use stream::Stream;
 pub use view::View;

@@ -4,7 +4,7 @@ use std::{pin::Pin, sync::Arc};
 
 use sutler_pack::{Entry, Glob, Kind};
 
-use crate::{Block, LoadError, Memory, engine::Core, planner::Plan};
+use crate::{Block, Error, LoadError, Memory, engine::Core, planner::Plan};
 
 /// An answer that may take a while. The manager polls it on a worker, and again when it is woken,
 /// so it may block, as a file read does, or never block, as in a browser.
@@ -54,7 +54,37 @@ pub trait Source: Send + Sync + 'static {
 
     /// Hears that nothing is loading, and may drop what it has cached.
     fn rest(&self) {}
+
+    /// Whether listing all its names is quick and never waits. Under many mounts, such a source is
+    /// listed once and then asked only for the names that it has.
+    fn is_quick_to_list(&self) -> bool {
+        false
+    }
+
+    /// Starts to tell `notify` of changes, from any thread, until the result is dropped.
+    fn watch(&self, notify: Notify) -> Result<Watching, LoadError> {
+        let _ = notify;
+        Ok(Box::new(()))
+    }
 }
+
+/// What a watched source has to say. By then, it must answer with what is new.
+pub enum Notice {
+    /// These files, and their parts, may be new, different or gone.
+    Changed(Vec<String>),
+    /// Anything may be.
+    ChangedAll,
+    /// This source takes its place. Loads that have begun are never read from a mix of the two.
+    Replaced(Box<dyn Source>),
+    /// Something has gone wrong that belongs to no one resource, such as broken rules.
+    Failed(Error),
+}
+
+/// Takes a source's [`Notice`]s.
+pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
+
+/// Keeps a source watched.
+pub type Watching = Box<dyn Send + Sync>;
 
 /// What is known of an entry before it is read.
 #[derive(Clone, Debug)]

@@ -6,14 +6,28 @@
 mod file;
 mod files;
 mod folder;
+#[cfg(feature = "http")]
+mod http;
 mod pack;
 mod permit;
+mod pipe;
 mod ranges;
 mod simulated;
+#[cfg(feature = "watch")]
+mod watch;
+#[cfg(feature = "zip")]
+mod zip;
 
 pub use file::FileRanges;
 pub use files::{FileInfo, Files, MemoryFiles, Oddity, OpenFile, ReadSeek, stamp};
 pub use folder::Folder;
+#[cfg(feature = "http")]
+pub use http::*;
 pub use pack::Pack;
+pub use pipe::*;
 pub use ranges::{MemoryRanges, Ranges};
 pub use simulated::{DiskStats, SimulatedDisk};
+#[cfg(feature = "watch")]
+pub use watch::*;
+#[cfg(feature = "zip")]
+pub use zip::*;

@@ -6,16 +6,18 @@ use std::{
 };
 
 #[cfg(feature = "cook")]
-use sutler_cook::{Cooker, Cooking, Recipe};
+use sutler_cook::{Cooker, Recipe};
 use sutler_runtime::{Clock, Config, Error, Manager, Source};
-use sutler_sources::Pack;
 #[cfg(feature = "cook")]
-use sutler_sources::{Files, Folder};
+use sutler_sources::Files;
 
-use crate::{Assets, kinds};
+use crate::{
+    Assets, kinds,
+    open::{Opened, Opener},
+};
 
 /// Opens a source, once all the cookers are known.
-type Opener = Box<dyn FnOnce(&Builder) -> Result<Box<dyn Source>, Error> + Send>;
+type Open = Box<dyn FnOnce(&Opener) -> Opened + Send>;
 
 /// Sets up [`Assets`].
 ///
@@ -26,31 +28,19 @@ type Opener = Box<dyn FnOnce(&Builder) -> Result<Box<dyn Source>, Error> + Send>
 #[must_use = "nothing is opened until `build` is called"]
 pub struct Builder {
     config: Config,
-    mounts: Vec<Opener>,
-    #[cfg(feature = "cook")]
-    recipe: Recipe,
+    mounts: Vec<Open>,
+    opener: Opener,
 }
 
 impl Builder {
     pub(crate) fn new() -> Self {
-        Self {
-            config: Config::default(),
-            mounts: Vec::new(),
-            #[cfg(feature = "cook")]
-            recipe: kinds::recipe(),
-        }
+        Self { config: Config::default(), mounts: Vec::new(), opener: Opener::new() }
     }
 
     /// Adds a folder or a pack. A later mount wins over an earlier one.
     pub fn mount(mut self, path: impl AsRef<Path>) -> Self {
         let path = PathBuf::from(path.as_ref());
-        self.mounts.push(Box::new(move |builder| {
-            if path.is_dir() {
-                builder.open_folder(&path)
-            } else {
-                Ok(Box::new(Pack::open(&path)?))
-            }
-        }));
+        self.mounts.push(Box::new(move |opener| opener.open(&path)));
         self
     }
 
@@ -96,17 +86,11 @@ impl Builder {
     pub fn build(mut self) -> Result<Assets, Error> {
         self.config.sources = std::mem::take(&mut self.mounts)
             .into_iter()
-            .map(|open| open(&self))
+            .map(|open| open(&self.opener))
             .collect::<Result<_, _>>()?;
         let manager = Manager::new(self.config)?;
         kinds::register(&manager);
         Ok(Assets(manager))
-    }
-
-    #[cfg(not(feature = "cook"))]
-    fn open_folder(&self, path: &Path) -> Result<Box<dyn Source>, Error> {
-        let why = "it is a folder, and this build of Sutler lacks the `cook` feature; turn that on, or mount a pack";
-        Err(Error::new("open", &path.display().to_string(), why))
     }
 }
 
@@ -114,26 +98,19 @@ impl Builder {
 impl Builder {
     /// Adds files of any origin, which are cooked as they are asked for.
     pub fn mount_files(mut self, files: impl Files) -> Self {
-        self.mounts.push(Box::new(|builder| builder.cooking(files)));
+        self.mounts.push(Box::new(|opener| opener.cooking(files)));
         self
     }
 
     /// Adds a cooker, for all the folders that are mounted.
     pub fn cooker(mut self, cooker: impl Cooker) -> Self {
-        self.recipe.cookers = self.recipe.cookers.with(cooker);
+        self.opener.recipe.cookers = self.opener.recipe.cookers.with(cooker);
         self
     }
 
     /// Cooks folders by `recipe` instead of the [built-in one](crate::recipe).
-    pub fn recipe(self, recipe: Recipe) -> Self {
-        Self { recipe, ..self }
-    }
-
-    fn open_folder(&self, path: &Path) -> Result<Box<dyn Source>, Error> {
-        self.cooking(Folder::open(path)?)
-    }
-
-    fn cooking(&self, files: impl Files) -> Result<Box<dyn Source>, Error> {
-        Ok(Box::new(Cooking::new(files, self.recipe.clone())?))
+    pub fn recipe(mut self, recipe: Recipe) -> Self {
+        self.opener.recipe = recipe;
+        self
     }
 }

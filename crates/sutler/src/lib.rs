@@ -18,6 +18,7 @@ mod assets;
 mod builder;
 mod docs;
 mod kinds;
+mod open;
 mod places;
 
 pub use assets::Assets;
@@ -30,6 +31,7 @@ pub use sutler_cook::{
     Stage, Tally,
 };
 pub use sutler_pack::{BlockInfo, Entry, Glob, Kind, Lifetime, Size, codec::Shape, name};
+pub use sutler_runtime::saves::*;
 #[cfg(any(feature = "json", feature = "ron", feature = "toml"))]
 pub use sutler_runtime::serde_resource;
 pub use sutler_runtime::{
@@ -44,7 +46,8 @@ pub mod source {
     #[cfg(feature = "cook")]
     pub use sutler_cook::Cooking;
     pub use sutler_runtime::{
-        Crew, Description, Fetched, Found, Mapping, Memory, Piece, Source, Task, block_on,
+        Crew, Description, Fetched, Found, Mapping, Memory, Notice, Notify, Piece, Source, Task,
+        Watching, block_on,
     };
     pub use sutler_sources::*;
 }

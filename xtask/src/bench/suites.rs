@@ -1,6 +1,8 @@
 //! The list of suites. Each is one file that describes its figures and measures nothing itself.
 
+mod live;
 mod load;
+mod sources;
 mod stream;
 
 use anyhow::Result;
@@ -12,7 +14,9 @@ pub(super) struct Suite {
     pub(super) figures: fn() -> Result<Vec<Figure>>,
 }
 
-pub(super) const SUITES: [Suite; 2] = [
+pub(super) const SUITES: [Suite; 4] = [
     Suite { name: "load", figures: load::figures },
     Suite { name: "stream", figures: stream::figures },
+    Suite { name: "sources", figures: sources::figures },
+    Suite { name: "live", figures: live::figures },
 ];

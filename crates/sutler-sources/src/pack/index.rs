@@ -170,6 +170,10 @@ impl Index {
         Ok(())
     }
 
+    pub(super) fn is_in_memory(&self) -> bool {
+        self.whole.len() == self.directory.page_count()
+    }
+
     pub(super) fn rest(&self) {
         *self.cache() = HashMap::default();
     }

@@ -218,6 +218,10 @@ impl Source for Pack {
         self.segments.pack().queue_depth()
     }
 
+    fn is_quick_to_list(&self) -> bool {
+        self.index.get().is_some_and(Index::is_in_memory)
+    }
+
     fn rest(&self) {
         self.index.get().into_iter().for_each(Index::rest);
         self.segments.close();

@@ -1,0 +1,1 @@
+//! Mutable state that travels through the savegame.

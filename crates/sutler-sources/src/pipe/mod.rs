@@ -1,0 +1,1 @@
+//! A pack from a stream that cannot seek.

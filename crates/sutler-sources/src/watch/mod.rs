@@ -1,0 +1,1 @@
+//! Hears of changes to files on disk.

@@ -1,0 +1,10 @@
+//! Opens a zip archive.
+
+use std::path::Path;
+
+use super::{Opened, Opener};
+
+/// The source at `place`, if it is a zip archive.
+pub(super) fn open(_opener: &Opener, _place: &Path) -> Option<Opened> {
+    None
+}

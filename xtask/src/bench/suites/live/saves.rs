@@ -1,0 +1,9 @@
+//! The figures of saves.
+
+use anyhow::Result;
+
+use crate::bench::figure::Figure;
+
+pub(super) fn figures() -> Result<Vec<Figure>> {
+    Ok(Vec::new())
+}
