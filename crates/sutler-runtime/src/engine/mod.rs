@@ -58,6 +58,7 @@ pub(crate) struct Core {
     pub(crate) memory: Memory,
     pub(crate) states: std::collections::HashMap<TypeId, Box<dyn Any + Send + Sync>>,
     pub(crate) clock: Arc<dyn Clock>,
+    pub(crate) saves: Arc<crate::saves::Store>,
     threads: usize,
     /// Rung when there may be a job. With no workers, those who wait listen to it.
     work_bell: Bell,
@@ -138,6 +139,7 @@ impl Core {
                 memory,
                 states: config.states,
                 clock: config.clock,
+                saves: Arc::default(),
                 threads: config.threads,
                 work_bell: Bell::default(),
                 main_thread: MainThread::new(),

@@ -1,1 +1,4 @@
 //! Mutable state that travels through the savegame.
+
+#[derive(Default)]
+pub(crate) struct Store {}
