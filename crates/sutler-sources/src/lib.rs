@@ -3,6 +3,7 @@
 //! There are two small traits. [`Ranges`] gives byte ranges of one long file, and [`Pack`] makes a
 //! source of it. [`Files`] gives named files, and `sutler-cook` makes a source of that.
 
+mod embedded;
 mod file;
 mod files;
 mod folder;
@@ -18,6 +19,7 @@ mod watch;
 #[cfg(feature = "zip")]
 mod zip;
 
+pub use embedded::Embedded;
 pub use file::FileRanges;
 pub use files::{FileInfo, Files, MemoryFiles, Oddity, OpenFile, ReadSeek, stamp};
 pub use folder::Folder;

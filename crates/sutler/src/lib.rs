@@ -20,6 +20,8 @@ mod docs;
 mod kinds;
 mod open;
 mod places;
+#[cfg(feature = "suite")]
+mod suite;
 
 pub use assets::Assets;
 pub use builder::Builder;
@@ -39,6 +41,7 @@ pub use sutler_runtime::{
     Lazy, Level, Listing, LoadError, LoadState, Loading, Manager, Missing, Pool, PoolStats,
     Prefetch, Progress, Ref, Resource, SOURCE_PART, Stats, Stream, View,
 };
+pub use sutler_sources::include_pack;
 pub use sutler_texture::*;
 
 /// Where bytes come from, and what a source of your own is made of.
@@ -50,4 +53,10 @@ pub mod source {
         Watching, block_on,
     };
     pub use sutler_sources::*;
+
+    /// The tests that every source passes unchanged, to [`run`](suite::run) on one of your own.
+    #[cfg(feature = "suite")]
+    pub mod suite {
+        pub use crate::suite::{Failures, Fixture, run};
+    }
 }
