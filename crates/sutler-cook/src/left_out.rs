@@ -29,6 +29,8 @@ pub enum LeftOut {
     Outside,
     /// It is a device, a pipe or a socket.
     Special,
+    /// It is a symbolic link in an archive.
+    ArchivedLink,
 }
 
 impl LeftOut {
@@ -50,6 +52,7 @@ impl LeftOut {
         match (file.oddity, skip) {
             (Some(Oddity::DanglingLink), _) => Some(Self::DanglingLink),
             (Some(Oddity::Special), _) => Some(Self::Special),
+            (Some(Oddity::ArchivedLink), _) => Some(Self::ArchivedLink),
             (_, Some(skip)) => skip.then_some(Self::Skipped),
             (Some(Oddity::Outside), _) => Some(Self::Outside),
             _ if path.starts_with('.') || path.contains("/.") => Some(Self::Hidden),
@@ -72,7 +75,7 @@ impl LeftOut {
 
     /// Whether `skip = false` brings such a file back.
     pub(crate) fn can_ship(self) -> bool {
-        !matches!(self, Self::Output | Self::DanglingLink | Self::Special)
+        !matches!(self, Self::Output | Self::DanglingLink | Self::Special | Self::ArchivedLink)
     }
 }
 
@@ -88,6 +91,7 @@ impl fmt::Display for LeftOut {
             Self::DanglingLink => "a link that dangles or loops",
             Self::Outside => "behind a link that leaves the root",
             Self::Special => "not a regular file",
+            Self::ArchivedLink => "a symbolic link in an archive",
         })
     }
 }

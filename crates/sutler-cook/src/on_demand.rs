@@ -11,12 +11,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sutler_pack::{BlockDraft, Entry, Glob, Kind, codec::MAX_CHUNK, name};
+use sutler_pack::{
+    BlockDraft, Entry, EntryDraft, Glob, Kind, Lifetime,
+    codec::{MAX_CHUNK, Shape},
+    hash::ContentId,
+    name,
+};
 use sutler_runtime::{
     Block, Crew, Description, Error, ErrorKind, Fetched, Found, Listing, LoadError, Memory, Source,
     Task,
 };
-use sutler_sources::{FileInfo, Files};
+use sutler_sources::{FileInfo, Files, Oddity};
 
 use crate::{
     Recipe,
@@ -77,10 +82,15 @@ impl Cooking {
             let part = self.with_part(wanted, |entry, _| Ok(entry.clone()))?;
             return Ok(part.map(|entry| Found::new(Description::Exact(entry))));
         };
+        if file.oddity == Some(Oddity::Refused) {
+            self.project.open(&file.name)?;
+        }
+        let position = file.position;
         let Some(cooker) = self.project.treatment(&file.name).1 else {
             let description =
                 Description::Estimated { name: file.name, kind: Kind::BYTES, size: file.size };
-            return Ok(Some(Found { effort: FILE_EFFORT + file.size, ..Found::new(description) }));
+            let effort = file.size.saturating_add(FILE_EFFORT);
+            return Ok(Some(Found { position, effort, ..Found::new(description) }));
         };
         let mut head = [0; AnyCooker::HEAD_LEN];
         let mut opened = self.project.open(&file.name)?;
@@ -93,7 +103,8 @@ impl Cooking {
         } else {
             Found::ALONE
         };
-        Ok(Some(Found { effort, scratch: file.size.saturating_add(16), ..Found::new(description) }))
+        let scratch = file.size.saturating_add(16);
+        Ok(Some(Found { position, effort, scratch, ..Found::new(description) }))
     }
 
     /// Calls `then` with the part that `wanted` means, if there is one.
@@ -183,6 +194,13 @@ impl Cooking {
                 || LoadError::new(ErrorKind::Source, "its file changed while it was loading");
             return Ok(Fetched { entry: None, blocks: blocks.ok_or_else(changed)? });
         }
+        if found.kind() == Kind::BYTES {
+            let settings = self.project.rules.settings(found.name());
+            if settings.finders().next().is_none() {
+                let lifetime = if settings.fixed() { Lifetime::Fixed } else { Lifetime::Kept };
+                return self.fetch_plain(found.name(), lifetime, memory);
+            }
+        }
         let memory = RefCell::new(memory);
         let mut parts = self.cook(found.name(), None, &|len| memory.borrow_mut().buffer(len))?;
         if parts.len() > 1
@@ -202,6 +220,26 @@ impl Cooking {
             entry: Some(entry),
             blocks: blocks.into_iter().map(counted).collect::<Result<_, _>>()?,
         })
+    }
+
+    /// Reads a file that has nothing to cook. Each chunk is hashed while it is still in the CPU's cache.
+    fn fetch_plain(
+        &self,
+        name: &str,
+        lifetime: Lifetime,
+        memory: &mut Memory,
+    ) -> Result<Fetched, LoadError> {
+        let mut file = self.project.open(name)?;
+        let (mut buffer, mut read) = (memory.buffer(usize::try_from(file.size)?)?, Ok(()));
+        let chunks = buffer.chunks_mut(Shape::default().chunk_len());
+        let id = ContentId::of_chunks(chunks.map_while(|chunk| {
+            read = file.reader.read_exact(chunk);
+            read.is_ok().then(|| ContentId::of(chunk))
+        }));
+        read.map_err(|error| LoadError::new(ErrorKind::Source, error))?;
+        let blocks = vec![BlockDraft { id, len: file.size, lifetime, ..BlockDraft::default() }];
+        let entry = EntryDraft { blocks, ..EntryDraft::new(name, Kind::BYTES) }.finish()?;
+        Ok(Fetched { entry: Some(entry), blocks: vec![buffer.into()] })
     }
 
     fn piece(

@@ -49,17 +49,20 @@ pub struct FileInfo {
     pub stamp: Option<ContentId>,
     /// Why it is no ordinary file, if it is not.
     pub oddity: Option<Oddity>,
+    /// Files are quickest to read in the order of this number.
+    pub position: u64,
 }
 
 impl FileInfo {
     /// An ordinary file with no stamp.
     pub fn new(name: impl Into<String>, size: u64) -> Self {
-        Self { name: name.into(), size, stamp: None, oddity: None }
+        Self { name: name.into(), size, stamp: None, oddity: None, position: 0 }
     }
 }
 
-/// Something in a folder that is not an ordinary file.
+/// Something in a folder or an archive that is not an ordinary file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Oddity {
     /// A link to nothing, or to a folder that it is in.
     DanglingLink,
@@ -69,6 +72,10 @@ pub enum Oddity {
     Special,
     /// Its name is not Unicode, or has a backslash.
     BadName,
+    /// A symbolic link in an archive.
+    ArchivedLink,
+    /// It cannot be read, and its size is not to be trusted. Opening it says why.
+    Refused,
 }
 
 /// [`Read`] and [`Seek`] together.

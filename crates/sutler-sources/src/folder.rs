@@ -238,7 +238,7 @@ impl Folder {
 }
 
 /// Whether another change to the file would get a later time. File systems round times down.
-fn has_settled(metadata: &Metadata) -> bool {
+pub(crate) fn has_settled(metadata: &Metadata) -> bool {
     #[cfg(unix)]
     {
         use std::{os::unix::fs::MetadataExt, time::Duration};

@@ -32,4 +32,4 @@ pub use simulated::{DiskStats, SimulatedDisk};
 #[cfg(feature = "watch")]
 pub use watch::*;
 #[cfg(feature = "zip")]
-pub use zip::*;
+pub use zip::Zip;

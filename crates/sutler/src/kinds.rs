@@ -16,13 +16,26 @@ pub fn recipe() -> crate::Recipe {
     recipe
 }
 
-/// A cook of `folder` with the built-in cookers, as `sutler cook` does it.
+/// A cook of a folder or a zip with the built-in cookers, as `sutler cook` does it.
 ///
 /// ```no_run
 /// sutler::cook("assets")?.write("assets.pack")?;
 /// # Ok::<(), sutler::CookError>(())
 /// ```
 #[cfg(feature = "cook")]
-pub fn cook(folder: impl AsRef<std::path::Path>) -> Result<crate::Cook, crate::Error> {
-    Ok(crate::Cook::new(sutler_sources::Folder::open(folder)?, recipe()))
+pub fn cook(source: impl AsRef<std::path::Path>) -> Result<crate::Cook, crate::Error> {
+    cook_with(source, recipe())
+}
+
+/// A cook of a folder or a zip by `recipe`.
+#[cfg(feature = "cook")]
+pub fn cook_with(
+    source: impl AsRef<std::path::Path>,
+    recipe: crate::Recipe,
+) -> Result<crate::Cook, crate::Error> {
+    let source = source.as_ref();
+    if source.is_file() {
+        return crate::open::zip::cook(source, recipe);
+    }
+    Ok(crate::Cook::new(sutler_sources::Folder::open(source)?, recipe))
 }

@@ -26,7 +26,7 @@ mod suite;
 pub use assets::Assets;
 pub use builder::Builder;
 #[cfg(feature = "cook")]
-pub use kinds::{cook, recipe};
+pub use kinds::{cook, cook_with, recipe};
 #[cfg(feature = "cook")]
 pub use sutler_cook::{
     Cook, CookError, CookProgress, CookReport, Cooked, Cooker, Cookers, Job, LeftOut, Recipe,

@@ -9,7 +9,7 @@ use std::{
 };
 
 use serde::Serialize;
-use sutler::{CookProgress, CookReport, Error, Size, Stage, Tally, source::Folder};
+use sutler::{CookProgress, CookReport, Error, Size, Stage, Tally};
 
 use crate::{
     Cli, progress,
@@ -19,11 +19,11 @@ use crate::{
 /// How many extensions a line of the summary names.
 const LONGEST_LIST: usize = 5;
 
-/// Make a pack of a folder
+/// Make a pack of a folder or a zip
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sutler cook assets -o game.pack")]
 pub(crate) struct Cook {
-    /// The folder of assets
+    /// The folder or zip of assets
     source: PathBuf,
     /// The pack to write; an old one stays whole until the new one is
     #[arg(short, long, value_name = "PACK")]
@@ -80,7 +80,7 @@ impl Cook {
     fn set_up(self, cli: &Cli) -> Result<sutler::Cook, Error> {
         let mut recipe = cli.recipe(self.raw);
         (recipe.target, recipe.config) = (self.target, self.config);
-        let mut cook = sutler::Cook::new(Folder::open(&self.source)?, recipe)
+        let mut cook = sutler::cook_with(&self.source, recipe)?
             .small(self.small)
             .keep_going(self.keep_going)
             .cache_size(self.cache_size.0);

@@ -2,7 +2,7 @@
 
 mod pipe;
 mod url;
-mod zip;
+pub(crate) mod zip;
 
 use std::path::Path;
 

@@ -7,3 +7,4 @@ mod jpeg;
 mod png;
 mod reference;
 mod suite;
+mod zip;
