@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use crate::{memory::Shortage, mounts::Mounts};
+use crate::{memory::Shortage, mounts::Stack};
 
 /// The cause of an [`Error`], for code that handles some causes itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -119,7 +119,7 @@ struct Cause {
     source: Option<Box<str>>,
     error: LoadError,
     /// Searching for a near name reads every name, so it waits until the message is wanted.
-    search: Option<Mounts>,
+    search: Option<Stack>,
     nearest: OnceLock<Option<String>>,
 }
 
@@ -141,7 +141,7 @@ impl Error {
         }
     }
 
-    pub(crate) fn missing(name: &str, mounts: &Mounts) -> Self {
+    pub(crate) fn missing(name: &str, mounts: &Stack) -> Self {
         let error = LoadError::new(ErrorKind::Missing, format!("it is not in {}", mounts.label()));
         Self::of(Cause { search: Some(mounts.clone()), ..Cause::new("load", name, error) })
     }

@@ -6,8 +6,9 @@ use sutler_pack::{Entry, Kind, Lifetime, name};
 
 use crate::{
     Block, Buffer, Charge, Error, ErrorKind, Handle, Lazy, LoadError, Memory, Ref, Resource,
-    engine::Core,
+    engine::{Core, is_in_stand_in},
     memory::{Reservation, rounded},
+    mounts::LayerId,
     store::{Charges, Pin, Type, Value},
 };
 
@@ -29,20 +30,40 @@ impl std::error::Error for Yield {}
 /// The other resources that one run of a loader has asked for.
 #[derive(Default)]
 pub(crate) struct Asked {
-    pub(crate) pins: Vec<Pin>,
+    /// Each with the value that it had then.
+    pub(crate) pins: Vec<(Pin, Option<Value>)>,
     /// One of them had not ended, so the loader must run again.
     pub(crate) too_soon: bool,
     /// The loader learnt where its file is, so its value is not for names with equal content.
     pub(crate) used_name: bool,
+    /// Where the loader's own entry is from.
+    pub(crate) layer: LayerId,
 }
 
 impl Asked {
     /// The name that `reference` means inside `file`.
-    pub(crate) fn resolve(&mut self, file: &str, reference: &str) -> Result<String, LoadError> {
-        self.used_name |= !reference.starts_with(['/', '\\']);
-        name::resolve(file, reference).map_err(|error| {
-            LoadError::new(ErrorKind::BadName, format!("it refers to \"{reference}\", but {error}"))
-        })
+    pub(crate) fn resolve(
+        &mut self,
+        core: &Core,
+        file: &str,
+        reference: &str,
+    ) -> Result<String, LoadError> {
+        // Even the root is another place for a source that is mounted under a prefix.
+        self.used_name = true;
+        let from_root = reference.starts_with(['/', '\\']).then(|| {
+            let stack = core.mounts.stack();
+            let root = stack.layer(self.layer).map_or("", |layer| layer.source.root());
+            name::resolve(file, reference).map(|name| format!("/{root}/{name}"))
+        });
+        from_root
+            .unwrap_or_else(|| Ok(reference.into()))
+            .and_then(|it| name::resolve(file, &it))
+            .map_err(|error| {
+                LoadError::new(
+                    ErrorKind::BadName,
+                    format!("it refers to \"{reference}\", but {error}"),
+                )
+            })
     }
 
     /// Makes `name` a need. Fails if it has failed.
@@ -52,9 +73,18 @@ impl Asked {
         name: &str,
     ) -> Result<Handle<T>, Error> {
         let handle = Handle::<T>::new(core.pin(name, Type::of::<T>()));
-        self.pins.push(handle.pin().clone());
-        if !handle.is_ready() {
-            handle.error().map_or(Ok(()), Err)?;
+        let mut pin = handle.pin().clone();
+        if is_in_stand_in() {
+            let mut locked = core.lock();
+            let id = locked.reloads.in_round(pin.slot().id());
+            let stand_in = Pin::new(&mut locked, id);
+            drop(locked);
+            pin = stand_in;
+        }
+        let (id, value) = (pin.slot().id(), pin.value());
+        let is_ready = self.pins.push_mut((pin, value)).1.is_some();
+        if !is_ready {
+            core.lock().error(id).cloned().map_or(Ok(()), Err)?;
             self.too_soon = true;
         }
         Ok(handle)
@@ -222,7 +252,7 @@ impl Input<'_> {
     }
 
     fn resolve(&self, reference: &str) -> Result<String, LoadError> {
-        self.build.asked.borrow_mut().resolve(self.entry.file(), reference)
+        self.build.asked.borrow_mut().resolve(self.core, self.entry.file(), reference)
     }
 
     fn ask<T: Resource>(&self, name: &str) -> Result<Handle<T>, LoadError> {

@@ -3,7 +3,7 @@
 use sutler_pack::Entry;
 
 use crate::{
-    Block, Crew, Error, Fetched, Manager, engine::slot_name, mounts::Located, wait::block_on_source,
+    Block, Crew, Error, Fetched, Found, Manager, Source, engine::slot_name, wait::block_on_source,
 };
 
 impl Manager {
@@ -13,21 +13,25 @@ impl Manager {
     /// inside the budget, and keeps none of it.
     pub fn entry(&self, name: impl AsRef<str>) -> Result<Entry, Error> {
         let (core, name) = (self.core(), slot_name(name.as_ref()));
-        let located = block_on_source(core, core.mounts.describe_one(&name))?;
-        located.found.entry().cloned().map_or_else(|| Ok(self.read(&name, &located)?.0), Ok)
+        let (found, layer) = block_on_source(core, core.mounts.stack().find(&name))?;
+        found.entry().cloned().map_or_else(|| Ok(self.read(&name, &found, layer.ask())?.0), Ok)
     }
 
     /// The entry of `name` and its blocks, of any kind, without what it needs. This reads them on the
     /// calling thread, inside the budget, and caches nothing.
     pub fn fetch(&self, name: impl AsRef<str>) -> Result<(Entry, Vec<Block>), Error> {
         let (core, name) = (self.core(), slot_name(name.as_ref()));
-        self.read(&name, &block_on_source(core, core.mounts.describe_one(&name))?)
+        let (found, layer) = block_on_source(core, core.mounts.stack().find(&name))?;
+        self.read(&name, &found, layer.ask())
     }
 
-    fn read(&self, name: &str, located: &Located) -> Result<(Entry, Vec<Block>), Error> {
-        let (core, found) = (self.core(), &located.found);
-        let (source, batch, crew) =
-            (core.mounts.source(located.mount), [found], Crew(core.clone()));
+    fn read(
+        &self,
+        name: &str,
+        found: &Found,
+        source: &dyn Source,
+    ) -> Result<(Entry, Vec<Block>), Error> {
+        let (core, batch, crew) = (self.core(), [found], Crew(self.core().clone()));
         let mut room = found.size().saturating_add(found.scratch);
         loop {
             let mut memory = core.memory.with(self.pool("main").reserve(room)?);

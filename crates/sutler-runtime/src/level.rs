@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use sutler_pack::{Entry, EntryDraft, Glob, Kind, hash::checksum, name};
 
 use crate::{
-    Cost, Error, ErrorKind, Handle, Input, LoadError, LoadState, Manager, Resource, mounts::Mounts,
+    Cost, Error, ErrorKind, Handle, Input, LoadError, LoadState, Manager, Resource, mounts::Stack,
 };
 
 /// The value of a level, which is nothing: its members are its needs.
@@ -218,7 +218,7 @@ impl fmt::Debug for Level {
 }
 
 /// The entry of a level that was made in code.
-pub(crate) async fn entry(mounts: &Mounts, name: &str, members: &[String]) -> Result<Entry, Error> {
+pub(crate) async fn entry(mounts: &Stack, name: &str, members: &[String]) -> Result<Entry, Error> {
     let mut draft = EntryDraft::new(name, Kind::LEVEL);
     let bad_name = |member, error| {
         Error::load(member, None, LoadError::new(ErrorKind::BadName, error)).wanted_by_name(name)

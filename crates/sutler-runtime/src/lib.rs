@@ -17,6 +17,7 @@ mod memory;
 mod mounts;
 mod planner;
 mod pool;
+mod reload;
 mod resource;
 pub mod saves;
 #[cfg(feature = "serde")]
@@ -39,7 +40,9 @@ pub use input::{Input, text};
 pub use level::{Level, Missing, Progress};
 pub use manager::Manager;
 pub use memory::{Block, Buffer, Charge, Mapping, Memory, Piece};
+pub use mounts::{Mount, Origin};
 pub use pool::Pool;
+pub use reload::Change;
 pub use resource::{Cost, Resource};
 pub use source::{
     Crew, Description, Fetched, Found, Listing, Notice, Notify, Source, Task, Watching,

@@ -30,8 +30,10 @@ struct Workers {
 
 impl Manager {
     /// Starts the workers.
-    pub fn new(config: Config) -> Result<Self, Error> {
+    pub fn new(mut config: Config) -> Result<Self, Error> {
+        let sources = std::mem::take(&mut config.sources);
         let mut workers = Workers { core: Core::new(config), threads: Vec::new() };
+        sources.into_iter().try_for_each(|source| workers.core.mount(source).map(drop))?;
         workers
             .core
             .start_workers(&mut workers.threads)
@@ -77,6 +79,9 @@ impl Manager {
 
     /// Gives `name` a value made in code, which handles to it see from now on. It is never unloaded
     /// until it is [destroyed](Lazy::destroy). To count it, have it hold a [`Charge`](crate::Charge).
+    ///
+    /// What was made from an earlier value follows in an [`update`](Manager::update). To have them switch
+    /// together, use [`Handle::replace`].
     pub fn insert<T: Resource>(&self, name: impl AsRef<str>, value: T) -> Handle<T> {
         let (name, value) = (slot_name(name.as_ref()), Value::new(value, None));
         let mut locked = self.core().lock();
@@ -102,7 +107,7 @@ impl Manager {
             let made = locked.made.iter().filter(|(name, _)| glob.matches(name));
             made.map(|(name, id)| Listing::new(&**name, locked.slots.get(*id).of().kind)).collect()
         };
-        let mut all = [made, block_on_source(core, core.mounts.list(&glob))?].concat();
+        let mut all = [made, block_on_source(core, core.mounts.stack().list(&glob))?].concat();
         all.sort_by(|a, b| a.name.cmp(&b.name));
         all.dedup_by(|later, first| later.name == first.name);
         Ok(all)
@@ -116,7 +121,7 @@ impl Manager {
             let text = format!(
                 "it picks nothing of the kind \"{}\" in {}",
                 T::KIND,
-                self.core().mounts.label()
+                self.core().mounts.stack().label()
             );
             return Err(Error::new(
                 "load",
@@ -138,11 +143,12 @@ impl Manager {
         self.update_for(Duration::from_millis(2));
     }
 
-    /// Runs the work that loaders left for the main thread, and with no workers all other work too.
-    /// It starts no piece of work once `slice` has passed, but always does one if there is any.
+    /// Switches the reloads that are ready, and runs the work that loaders left for the main thread, and
+    /// with no workers all other work too. It starts no piece of work once `slice` has passed, but always
+    /// does one if there is any.
     ///
-    /// The calling thread counts as the main thread from now on. A game that has workers and no such
-    /// loaders need not call this.
+    /// The calling thread counts as the main thread from now on. A game that has workers, no such
+    /// loaders and no reloads need not call this.
     pub fn update_for(&self, slice: Duration) {
         self.core().update(slice);
     }
@@ -150,7 +156,7 @@ impl Manager {
 
 impl fmt::Debug for Manager {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Manager").field(&self.core().mounts.label()).finish()
+        f.debug_tuple("Manager").field(&self.core().mounts.stack().label()).finish()
     }
 }
 

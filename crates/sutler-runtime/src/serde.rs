@@ -94,7 +94,7 @@ fn reference<'de, D: Deserializer<'de>, R>(
     let mut scope = SCOPE
         .take()
         .ok_or_else(|| de::Error::custom("a handle can be read only inside a loader"))?;
-    let name = scope.asked.resolve(&scope.file, &reference).map_err(de::Error::custom);
+    let name = scope.asked.resolve(&scope.core, &scope.file, &reference).map_err(de::Error::custom);
     let result = name.and_then(|name| {
         make(&mut scope, &name).map_err(|error| de::Error::custom(scope.failed.insert(error)))
     });

@@ -61,6 +61,11 @@ pub trait Source: Send + Sync + 'static {
         false
     }
 
+    /// The folder that a loader means by a leading `/`, for a source that is mounted under a prefix.
+    fn root(&self) -> &str {
+        ""
+    }
+
     /// Starts to tell `notify` of changes, from any thread, until the result is dropped.
     fn watch(&self, notify: Notify) -> Result<Watching, LoadError> {
         let _ = notify;

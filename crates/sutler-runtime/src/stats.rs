@@ -84,7 +84,7 @@ impl Manager {
         let planner = locked.planner();
         let mut stats = Stats { held_bytes: self.core().memory.heap().held(), ..Stats::default() };
         let mut kinds = BTreeMap::new();
-        for slot in locked.slots.iter() {
+        for slot in locked.named_slots() {
             let state = LoadState::of(planner, slot.id());
             *match state {
                 LoadState::Unloaded => &mut stats.unloaded,
@@ -120,12 +120,12 @@ impl Manager {
         let locked = self.core().lock();
         let planner = locked.planner();
         let mut holders = Vec::new();
-        for slot in locked.slots.iter().filter(|slot| slot.name() == name) {
+        for slot in locked.named_slots().filter(|slot| slot.name() == name) {
             let id = slot.id();
             let made = locked.made.get(&*name) == Some(&id);
             holders.extend((slot.pins() > 0).then(|| Holder::Handles(slot.pins() as usize)));
             holders.extend((planner.wants(id) > 0).then(|| Holder::Prefetches(planner.wants(id))));
-            holders.extend(locked.slots.iter().filter_map(|other| {
+            holders.extend(locked.named_slots().filter_map(|other| {
                 match planner.twin_of(other.id()) {
                     Some(twin) => (twin == id).then(|| Holder::Twin(other.name().into())),
                     None => planner
@@ -148,8 +148,7 @@ impl Manager {
         let locked = self.core().lock();
         let mut seen = foldhash::HashSet::default();
         locked
-            .slots
-            .iter()
+            .named_slots()
             .map(|slot| slot.name())
             .filter(|name| !name.starts_with(Level::MADE_IN_CODE))
             .filter(|name| seen.insert(*name))

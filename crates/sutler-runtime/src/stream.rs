@@ -1,13 +1,16 @@
 //! Reading a resource piece by piece, for one that is larger than the budget.
 
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::{
+    io::{self, BufRead, Read, Seek, SeekFrom},
+    sync::Arc,
+};
 
 use sutler_pack::{Kind, codec::MAX_CHUNK};
 
 use crate::{
-    Block, Error, Manager,
+    Block, Error, Found, Manager,
     engine::{slot_name, wrong_kind},
-    mounts::Located,
+    mounts::Layer,
     wait::block_on_source,
 };
 
@@ -17,7 +20,8 @@ use crate::{
 /// before any of it is returned.
 pub struct Stream {
     manager: Manager,
-    located: Located,
+    found: Found,
+    layer: Arc<Layer>,
     position: u64,
     /// The piece that was read last, and where it starts.
     piece: Option<(u64, Block)>,
@@ -27,24 +31,24 @@ impl Manager {
     /// Opens `name` to be read in pieces. This looks the name up on the calling thread.
     pub fn stream(&self, name: impl AsRef<str>) -> Result<Stream, Error> {
         let (core, name) = (self.core(), slot_name(name.as_ref()));
-        let located = block_on_source(core, core.mounts.describe_one(&name))?;
-        if located.found.kind() != Kind::BYTES {
-            let error = wrong_kind(located.found.kind(), "a stream", Kind::BYTES);
-            return Err(Error::load(&name, Some(core.mounts.source(located.mount).label()), error));
+        let (found, layer) = block_on_source(core, core.mounts.stack().find(&name))?;
+        if found.kind() != Kind::BYTES {
+            let error = wrong_kind(found.kind(), "a stream", Kind::BYTES);
+            return Err(Error::load(&name, Some(layer.source.label()), error));
         }
-        Ok(Stream { manager: self.clone(), located, position: 0, piece: None })
+        Ok(Stream { manager: self.clone(), found, layer, position: 0, piece: None })
     }
 }
 
 impl Stream {
     /// The length of the whole file.
     pub fn size(&self) -> u64 {
-        self.located.found.size()
+        self.found.size()
     }
 
     fn read_piece(&self) -> Result<(u64, Block), Error> {
-        let (core, found) = (self.manager.core(), &self.located.found);
-        let source = core.mounts.source(self.located.mount);
+        let (core, found) = (self.manager.core(), &self.found);
+        let source = self.layer.ask();
         // The piece, its stored form and the decoder's scratch, each rounded up.
         let reservation =
             self.manager.pool("main").reserve(3 * (self.size().min(MAX_CHUNK as u64) + 16))?;

@@ -9,6 +9,7 @@ mod files;
 mod folder;
 #[cfg(feature = "http")]
 mod http;
+mod moved;
 mod pack;
 mod permit;
 mod pipe;
@@ -25,6 +26,7 @@ pub use files::{FileInfo, Files, MemoryFiles, Oddity, OpenFile, ReadSeek, stamp}
 pub use folder::Folder;
 #[cfg(feature = "http")]
 pub use http::*;
+pub use moved::Moved;
 pub use pack::Pack;
 pub use pipe::*;
 pub use ranges::{MemoryRanges, Ranges};

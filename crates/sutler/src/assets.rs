@@ -1,19 +1,22 @@
 //! The manager with the built-in kinds and sources.
 
-use std::{ops::Deref, panic::Location, path::Path};
+use std::{fmt, ops::Deref, panic::Location, path::Path, sync::Arc};
 
-use sutler_runtime::{Error, Manager};
+use sutler_runtime::{Error, Manager, Mount};
 
-use crate::{Builder, places};
+use crate::{Builder, Overlay, open::Opener, places};
 
 /// A game's assets. It has all the methods of [`Manager`], starting with [`load`](Manager::load).
 ///
 /// Clones share everything, and can be sent to other threads.
-#[derive(Clone, Debug)]
-pub struct Assets(pub(crate) Manager);
+#[derive(Clone)]
+pub struct Assets {
+    pub(crate) manager: Manager,
+    pub(crate) opener: Arc<Opener>,
+}
 
 impl Assets {
-    /// Opens a folder or a pack.
+    /// Opens a folder, a zip, a pack or a URL.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::builder().mount(path).build()
     }
@@ -41,12 +44,24 @@ impl Assets {
     pub fn builder() -> Builder {
         Builder::new()
     }
+
+    /// Puts a folder, a zip, a pack, a URL or an [`Overlay`] over all that is mounted, until it is
+    /// [unmounted](Manager::unmount). It is opened on the calling thread; see [`Manager::mount_source`].
+    pub fn mount(&self, overlay: impl Into<Overlay>) -> Result<Mount, Error> {
+        self.mount_source(overlay.into().open(&self.opener)?)
+    }
+}
+
+impl fmt::Debug for Assets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.manager.fmt(f)
+    }
 }
 
 impl Deref for Assets {
     type Target = Manager;
 
     fn deref(&self) -> &Manager {
-        &self.0
+        &self.manager
     }
 }

@@ -1,9 +1,6 @@
 //! The long form of opening assets.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 #[cfg(feature = "cook")]
 use sutler_cook::{Cooker, Recipe};
@@ -11,13 +8,7 @@ use sutler_runtime::{Clock, Config, Error, Manager, Source};
 #[cfg(feature = "cook")]
 use sutler_sources::Files;
 
-use crate::{
-    Assets, kinds,
-    open::{Opened, Opener},
-};
-
-/// Opens a source, once all the cookers are known.
-type Open = Box<dyn FnOnce(&Opener) -> Opened + Send>;
+use crate::{Assets, Overlay, kinds, open::Opener};
 
 /// Sets up [`Assets`].
 ///
@@ -28,7 +19,7 @@ type Open = Box<dyn FnOnce(&Opener) -> Opened + Send>;
 #[must_use = "nothing is opened until `build` is called"]
 pub struct Builder {
     config: Config,
-    mounts: Vec<Open>,
+    mounts: Vec<Overlay>,
     opener: Opener,
 }
 
@@ -37,17 +28,15 @@ impl Builder {
         Self { config: Config::default(), mounts: Vec::new(), opener: Opener::new() }
     }
 
-    /// Adds a folder or a pack. A later mount wins over an earlier one.
-    pub fn mount(mut self, path: impl AsRef<Path>) -> Self {
-        let path = PathBuf::from(path.as_ref());
-        self.mounts.push(Box::new(move |opener| opener.open(&path)));
+    /// Adds a folder, a zip, a pack, a URL or an [`Overlay`]. A later mount wins over an earlier one.
+    pub fn mount(mut self, overlay: impl Into<Overlay>) -> Self {
+        self.mounts.push(overlay.into());
         self
     }
 
-    /// Adds any source, such as a [`Pack`] over bytes of your own.
-    pub fn mount_source(mut self, source: impl Source) -> Self {
-        self.mounts.push(Box::new(|_| Ok(Box::new(source))));
-        self
+    /// Mounts [`Overlay::source`].
+    pub fn mount_source(self, source: impl Source) -> Self {
+        self.mount(Overlay::source(source))
     }
 
     /// Limits the main pool: all that is resident, in flight or kept for reuse. By default there is no limit.
@@ -84,22 +73,19 @@ impl Builder {
 
     /// Opens the sources and starts the workers.
     pub fn build(mut self) -> Result<Assets, Error> {
-        self.config.sources = std::mem::take(&mut self.mounts)
-            .into_iter()
-            .map(|open| open(&self.opener))
-            .collect::<Result<_, _>>()?;
+        let sources = self.mounts.into_iter().map(|overlay| overlay.open(&self.opener));
+        self.config.sources = sources.collect::<Result<_, _>>()?;
         let manager = Manager::new(self.config)?;
         kinds::register(&manager);
-        Ok(Assets(manager))
+        Ok(Assets { manager, opener: Arc::new(self.opener) })
     }
 }
 
 #[cfg(feature = "cook")]
 impl Builder {
-    /// Adds files of any origin, which are cooked as they are asked for.
-    pub fn mount_files(mut self, files: impl Files) -> Self {
-        self.mounts.push(Box::new(|opener| opener.cooking(files)));
-        self
+    /// Mounts [`Overlay::files`].
+    pub fn mount_files(self, files: impl Files) -> Self {
+        self.mount(Overlay::files(files))
     }
 
     /// Adds a cooker, for all the folders that are mounted.

@@ -19,6 +19,7 @@ mod builder;
 mod docs;
 mod kinds;
 mod open;
+mod overlay;
 mod places;
 #[cfg(feature = "suite")]
 mod suite;
@@ -27,6 +28,7 @@ pub use assets::Assets;
 pub use builder::Builder;
 #[cfg(feature = "cook")]
 pub use kinds::{cook, cook_with, recipe};
+pub use overlay::Overlay;
 #[cfg(feature = "cook")]
 pub use sutler_cook::{
     Cook, CookError, CookProgress, CookReport, Cooked, Cooker, Cookers, Job, LeftOut, Recipe,
@@ -37,9 +39,9 @@ pub use sutler_runtime::saves::*;
 #[cfg(any(feature = "json", feature = "ron", feature = "toml"))]
 pub use sutler_runtime::serde_resource;
 pub use sutler_runtime::{
-    Block, Buffer, Bytes, Charge, Clock, Cost, Error, ErrorKind, Handle, Holder, Input, KindStats,
-    Lazy, Level, Listing, LoadError, LoadState, Loading, Manager, Missing, Pool, PoolStats,
-    Prefetch, Progress, Ref, Resource, SOURCE_PART, Stats, Stream, View,
+    Block, Buffer, Bytes, Change, Charge, Clock, Cost, Error, ErrorKind, Handle, Holder, Input,
+    KindStats, Lazy, Level, Listing, LoadError, LoadState, Loading, Manager, Missing, Mount,
+    Origin, Pool, PoolStats, Prefetch, Progress, Ref, Resource, SOURCE_PART, Stats, Stream, View,
 };
 pub use sutler_sources::include_pack;
 pub use sutler_texture::*;

@@ -19,17 +19,25 @@ use crate::{
     bytes::Unbuilt,
     input::{Build, OnMain},
     memory::{Reservation, Shortage, release_scratch},
+    mounts::Stack,
     planner::Footprint,
     store::{Charges, Value},
 };
 
 thread_local! {
-    static IN_LOADER: Cell<bool> = const { Cell::new(false) };
+    /// While a loader runs, whether it is a stand-in's.
+static IN_LOADER: Cell<Option<bool>> = const { Cell::new(None) };
 }
 
 /// Whether this thread is running a loader, which must not wait.
 pub(crate) fn is_in_loader() -> bool {
-    IN_LOADER.get()
+    IN_LOADER.get().is_some()
+}
+
+/// Whether this thread is running a loader that makes a replacement.
+#[inline]
+pub(crate) fn is_in_stand_in() -> bool {
+    IN_LOADER.get() == Some(true)
 }
 
 /// The first step: reads the batch, and builds what holds nothing up.
@@ -44,6 +52,10 @@ pub(super) async fn read(mut job: Job, mut memory: Memory, mut other: Option<Res
         let mut pending = load.pending.take().expect("a node that is read was described");
 
         let fetched = match &pending.lender {
+            _ if pending.must_fetch() && job.stack.layer(pending.located.layer).is_none() => {
+                (load.pending, load.end) = (Some(pending), Some(End::Again));
+                continue;
+            }
             _ if pending.must_fetch() => results.next().expect("a source answers for every entry"),
             Some((_, lent)) => borrow(lent, &pending),
             None => Ok(Fetched { entry: None, blocks: pending.blocks.take().unwrap_or_default() }),
@@ -57,7 +69,7 @@ pub(super) async fn read(mut job: Job, mut memory: Memory, mut other: Option<Res
                 });
                 (pending.cooked, pending.blocks) = (entry.or(pending.cooked.take()), Some(blocks));
                 if !was_exact
-                    && let Some(next) = correct(&job.core, load, &mut pending, &mut memory).await
+                    && let Some(next) = correct(&job.stack, load, &mut pending, &mut memory).await
                 {
                     Some(next.map_or_else(End::Failed, |needs| wait(pending, needs, &memory)))
                 } else if alone || pending.cost.quick {
@@ -91,16 +103,17 @@ pub(super) fn build_admitted(mut job: Job) {
     rest.into_iter().for_each(|rest| defer(&mut job, 0, rest));
 }
 
-/// The results of the loads that need a source, in order.
+/// The results of the loads that need a source, in order, without those whose source is gone.
 async fn fetch(job: &Job, memory: &mut Memory) -> Vec<Result<Fetched, LoadError>> {
     let pending = job.loads.iter().filter_map(|load| load.pending.as_deref());
     let located: Vec<_> =
         pending.filter(|pending| pending.must_fetch()).map(|pending| &pending.located).collect();
     let crew = Crew(job.core.clone());
     let mut results = Vec::new();
-    for run in located.chunk_by(|a, b| a.mount == b.mount) {
+    for run in located.chunk_by(|a, b| a.layer == b.layer) {
+        let Some(layer) = job.stack.layer(run[0].layer) else { continue };
         let batch: Vec<_> = run.iter().map(|located| &located.found).collect();
-        results.extend(job.core.mounts.source(run[0].mount).read(&batch, memory, &crew).await);
+        results.extend(layer.ask().read(&batch, memory, &crew).await);
     }
     memory.take_shortage();
     results
@@ -133,28 +146,25 @@ fn borrow(lent: &Value, pending: &Pending) -> Result<Fetched, LoadError> {
 /// Compares a cooked entry with the estimate that it was admitted on. If the planner must look at
 /// it again, gives its needs.
 async fn correct(
-    core: &Core,
+    stack: &Stack,
     load: &Load,
     pending: &mut Pending,
     memory: &mut Memory,
 ) -> Option<Result<Vec<(String, Kind)>, Error>> {
-    let (slot, source) = (load.slot(), Some(core.mounts.source(pending.located.mount).label()));
+    let (slot, layer) = (load.slot(), pending.located.layer);
+    let failed = |error| Some(Err(stack.error(slot.name(), layer, error)));
     if let Err(error) = pending.assess(slot.of()) {
-        return Some(Err(Error::load(slot.name(), source, error)));
+        return failed(error);
     }
     let needs = match &pending.cooked {
-        None => {
-            return Some(Err(Error::load(
-                slot.name(),
-                source,
-                "its source gave blocks, but no entry".into(),
-            )));
-        }
-        Some(entry) if entry.has_edges() => Box::pin(describe::needs(core, entry)).await,
+        None => return failed("its source gave blocks, but no entry".into()),
+        Some(entry) if entry.has_edges() => Box::pin(describe::needs(stack, entry)).await,
         Some(_) => Vec::new(),
     };
-    let fits =
-        needs.is_empty() && pending.cost.pool.is_none() && memory.try_grow(pending.loader_bytes());
+    let fits = needs.is_empty()
+        && pending.content != load.unchanged_if
+        && pending.cost.pool.is_none()
+        && memory.try_grow(pending.loader_bytes());
     (!fits).then_some(Ok(needs))
 }
 
@@ -176,8 +186,11 @@ fn give_up(
     alone: bool,
 ) -> End {
     let Some(&Shortage(missing)) = error.downcast() else {
-        let source = Some(core.mounts.source(pending.located.mount).label());
-        return End::Failed(Error::load(load.slot().name(), source, error));
+        return End::Failed(core.mounts.stack().error(
+            load.slot().name(),
+            pending.located.layer,
+            error,
+        ));
     };
     // In a batch, another load may have taken its share. Alone, it grows by at least a quarter, so
     // that a loader which takes a little at a time is not run for each.
@@ -208,9 +221,10 @@ fn build(
     let other_bytes = pending.pool.zip(other.as_ref().map(Reservation::bytes));
     let blocks = pending.blocks.take().unwrap_or_default().into_iter().map(Some).collect();
     let mut build = Build { blocks, other, ..Build::default() };
+    build.asked.get_mut().layer = pending.located.layer;
     let entry = pending.entry().expect("a node that is built has an entry");
     let mut input = Input { core, entry, memory, build: &mut build };
-    let result = as_loader(|| {
+    let result = as_loader(load.is_stand_in, || {
         // These come from the global allocator, so the block heap must give up as much first.
         input.charge(pending.cost.heap)?;
         let scratch = (pending.cost.scratch > 0)
@@ -228,7 +242,7 @@ fn build(
     let footprint = Footprint { main: build.resident, other: other_bytes };
     let asked = build.asked.take();
     pending.keeps_a_block = build.blocks.iter().any(Option::is_none);
-    pending.content.take_if(|_| asked.used_name);
+    pending.uses_name |= asked.used_name;
     load.asked = asked.pins;
     load.end = Some(match (on_main, result, memory.take_shortage()) {
         _ if asked.too_soon => {
@@ -250,7 +264,7 @@ fn defer(job: &mut Job, index: usize, Rest { finish, charges, pending, footprint
     let mut own = job.apart(index..=index);
     job.core.main_thread.push(move || {
         let load = &mut own.loads[0];
-        load.end = Some(match as_loader(|| finish(charges)) {
+        load.end = Some(match as_loader(load.is_stand_in, || finish(charges)) {
             Ok(value) if value.of.id == load.slot().of().id => {
                 End::Built { pending, value, footprint }
             }
@@ -266,8 +280,11 @@ fn defer(job: &mut Job, index: usize, Rest { finish, charges, pending, footprint
     });
 }
 
-fn as_loader(run: impl FnOnce() -> Result<Value, LoadError>) -> Result<Value, LoadError> {
-    let outer = IN_LOADER.replace(true);
+fn as_loader(
+    is_stand_in: bool,
+    run: impl FnOnce() -> Result<Value, LoadError>,
+) -> Result<Value, LoadError> {
+    let outer = IN_LOADER.replace(Some(is_stand_in));
     let result = panic::catch_unwind(AssertUnwindSafe(run));
     IN_LOADER.set(outer);
     result.unwrap_or_else(|panic| Err(LoadError::from_panic("its loader", &*panic)))

@@ -16,7 +16,7 @@ use crate::{
     Description, Error, ErrorKind, Found, LoadError, Memory,
     level::{self, Members},
     memory::MAIN,
-    mounts::Located,
+    mounts::{LayerId, Located, Stack},
     planner::Plan,
     store::Slot,
 };
@@ -64,6 +64,7 @@ fn admit(job: &mut Job, memory: &mut Memory) -> usize {
         let Some(End::Plan(pending, needs)) = &load.end else { break };
         // A loader that is not quick must not run for a twin, and a lender saves the read.
         let is_simple = needs.is_empty()
+            && !load.is_stand_in
             && pending.cost.pool.is_none()
             && (pending.cost.quick || pending.entry().is_none())
             && holder(&job.core, load.slot(), &pending.located.found).is_none();
@@ -88,13 +89,15 @@ fn admit(job: &mut Job, memory: &mut Memory) -> usize {
 
 async fn describe_all(job: &mut Job) {
     let names: Vec<_> = job.loads.iter().map(|load| load.slot().name()).collect();
-    let answers = job.core.mounts.describe(&names).await;
+    let answers = job.stack.describe(&names).await;
     for (load, answer) in job.loads.iter_mut().zip(answers) {
         let slot = load.slot();
         let located = match answer {
             Ok(located) if (slot.of().accepts)(located.found.kind()) => Ok(located),
-            Ok(located) => Box::pin(original(&job.core, slot, &located)).await,
-            Err(error) => Box::pin(level_from_code(&job.core, slot)).await.unwrap_or(Err(error)),
+            Ok(located) => Box::pin(original(&job.stack, slot, &located)).await,
+            Err(error) => {
+                Box::pin(level_from_code(&job.core, &job.stack, slot)).await.unwrap_or(Err(error))
+            }
         };
         let assessed =
             located.map(Pending::new).and_then(|mut pending| match pending.assess(slot.of()) {
@@ -106,7 +109,7 @@ async fn describe_all(job: &mut Job) {
             Ok(pending) => match pending.entry().filter(|entry| entry.has_edges()) {
                 None => End::Plan(pending, Vec::new()),
                 Some(entry) => {
-                    let needs = Box::pin(needs(&job.core, entry)).await;
+                    let needs = Box::pin(needs(&job.stack, entry)).await;
                     End::Plan(pending, needs)
                 }
             },
@@ -115,12 +118,11 @@ async fn describe_all(job: &mut Job) {
 }
 
 /// The entry's needs with their kinds. One that cannot be described fails in a load of its own.
-pub(super) async fn needs(core: &Core, entry: &Entry) -> Vec<(String, Kind)> {
+pub(super) async fn needs(stack: &Stack, entry: &Entry) -> Vec<(String, Kind)> {
     let names: Vec<_> = entry.needs().collect();
     let mut needs = Vec::with_capacity(names.len());
     for names in names.chunks(4096) {
-        let kinds = core
-            .mounts
+        let kinds = stack
             .describe(names)
             .await
             .into_iter()
@@ -131,20 +133,16 @@ pub(super) async fn needs(core: &Core, entry: &Entry) -> Vec<(String, Kind)> {
 }
 
 /// The original bytes of a cooked file, for a type that does not accept the cooked kind.
-async fn original(core: &Core, slot: Slot<'_>, cooked: &Located) -> Result<Located, Error> {
+async fn original(stack: &Stack, slot: Slot<'_>, cooked: &Located) -> Result<Located, Error> {
     let (kind, of) = (cooked.found.kind(), slot.of());
     if (of.accepts)(Kind::BYTES)
-        && let Ok(located) = core.mounts.describe_one(&[slot.name(), SOURCE_PART].concat()).await
-        && located.mount == cooked.mount
+        && let Ok(located) = stack.describe_one(&[slot.name(), SOURCE_PART].concat()).await
+        && located.layer == cooked.layer
     {
         return Ok(located);
     }
-    let source = core.mounts.source(cooked.mount).label();
-    Err(Error::load(
-        slot.name(),
-        Some(source),
-        wrong_kind(kind, if of.is::<Members>() { "a level" } else { (of.name)() }, of.kind),
-    ))
+    let type_name = if of.is::<Members>() { "a level" } else { (of.name)() };
+    Err(stack.error(slot.name(), cooked.layer, wrong_kind(kind, type_name, of.kind)))
 }
 
 pub(crate) fn wrong_kind(found: Kind, type_name: &str, wanted: Kind) -> LoadError {
@@ -161,12 +159,19 @@ pub(crate) fn wrong_kind(found: Kind, type_name: &str, wanted: Kind) -> LoadErro
     LoadError::new(ErrorKind::WrongKind, text)
 }
 
-async fn level_from_code(core: &Arc<Core>, slot: Slot<'_>) -> Option<Result<Located, Error>> {
+async fn level_from_code(
+    core: &Arc<Core>,
+    stack: &Stack,
+    slot: Slot<'_>,
+) -> Option<Result<Located, Error>> {
     let members = slot
         .of()
         .is::<Members>()
         .then(|| core.lock().levels.get(slot.name()).and_then(Weak::upgrade))??;
-    let entry = level::entry(&core.mounts, slot.name(), &members).await;
+    let entry = level::entry(stack, slot.name(), &members).await;
     // It has no blocks, so no source is ever asked to read it.
-    Some(entry.map(|entry| Located { found: Found::new(Description::Exact(entry)), mount: 0 }))
+    Some(entry.map(|entry| Located {
+        found: Found::new(Description::Exact(entry)),
+        layer: LayerId::default(),
+    }))
 }

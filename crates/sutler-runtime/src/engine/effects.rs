@@ -40,6 +40,7 @@ impl Locked<'_> {
                 }
                 Effect::Cleared(id, leaving) => {
                     self.drop_progress(id, None);
+                    self.forget_reloads(id);
                     let leaving = self.slots.set(id, None, leaving.into_iter().flatten().collect());
                     if !leaving.is_empty() {
                         self.discard(leaving);
@@ -98,6 +99,9 @@ impl State {
             Failure::Own => self.error(id)?.clone(),
             Failure::Need(need) => self.error(need)?.wanted_by_name(name),
             Failure::TooLarge(lack) => self.no_room(id, lack, "with all that it needs, it takes"),
+            Failure::NoRoom(lack) => {
+                self.no_room(id, lack, "beside the old value, it needs room for")
+            }
             Failure::Closed => error(ErrorKind::Closed, "the assets were dropped".into()),
             Failure::Cycle(path) => {
                 let mut text = format!("it needs itself: \"{name}\"");

@@ -3,12 +3,13 @@
 use std::{ops::RangeBounds, sync::Arc};
 
 use foldhash::HashSet;
-use sutler_pack::{Entry, Kind};
+use sutler_pack::{Entry, Kind, hash::ContentId};
 
 use super::{Core, Locked, pending::Pending};
 use crate::{
     Bytes, Error, ErrorKind, Found, LoadError,
     bytes::Unbuilt,
+    mounts::Stack,
     planner::{Footprint, Id, Outcome, State, Step, Ticket},
     store::{Pin, Slot, Type, Value},
 };
@@ -25,12 +26,16 @@ pub(super) enum End {
         footprint: Footprint,
     },
     Failed(Error),
+    /// Its source may have gone.
+    Again,
 }
 
 /// The loads that a job has taken on. Dropping it reports on each: success, error, panic and
 /// cancellation all come this way, so nothing stays loading for ever.
 pub(super) struct Job {
     pub(super) core: Arc<Core>,
+    /// The sources as they were when it began.
+    pub(super) stack: Arc<Stack>,
     pub(super) loads: Vec<Load>,
     is_on_worker: bool,
 }
@@ -41,7 +46,10 @@ pub(super) struct Load {
     slot: Slot<'static>,
     pub(super) pending: Option<Box<Pending>>,
     /// What its loader asked for, pinned until the planner has the edges.
-    pub(super) asked: Vec<Pin>,
+    pub(super) asked: Vec<(Pin, Option<Value>)>,
+    pub(super) is_stand_in: bool,
+    /// The content for which a stand-in need not be built.
+    pub(super) unchanged_if: Option<ContentId>,
     pub(super) end: Option<End>,
 }
 
@@ -60,11 +68,14 @@ impl Job {
             slot: unsafe { locked.slots.get(ticket.id).detach() },
             pending: (step != Step::Describe).then(|| locked.pending.remove(&ticket.id)).flatten(),
             asked: Vec::new(),
+            is_stand_in: locked.reloads.is_stand_in(ticket.id),
+            unchanged_if: locked.unchanged_if(ticket.id).map(|(_, content)| content),
             end: None,
         };
         Self {
             loads: tickets.into_iter().map(load).collect(),
             core: locked.core.clone(),
+            stack: locked.core.mounts.stack(),
             is_on_worker: true,
         }
     }
@@ -73,6 +84,7 @@ impl Job {
     pub(super) fn apart(&mut self, loads: impl RangeBounds<usize>) -> Self {
         Self {
             core: self.core.clone(),
+            stack: self.stack.clone(),
             loads: self.loads.drain(loads).collect(),
             is_on_worker: false,
         }
@@ -83,7 +95,11 @@ impl Drop for Job {
     fn drop(&mut self) {
         let mut locked = self.core.lock();
         locked.jobs -= usize::from(self.is_on_worker);
+        let has_lost_a_source = self.stack.has_more_than(&self.core.mounts.stack());
         for load in &mut self.loads {
+            if has_lost_a_source {
+                locked.discard(load.end.replace(End::Again));
+            }
             locked.report(load);
         }
     }
@@ -111,8 +127,12 @@ impl Locked<'_> {
         {
             self.bytes_with_edges.insert(id);
         }
-        let (mut built, mut is_level) = (None, false);
+        let (mut built, mut is_level, mut content) = (None, false, None);
         let outcome = match load.end.take() {
+            end if let Some(outcome) = self.overtaken(load, end.as_ref()) => {
+                load.end = end;
+                outcome
+            }
             Some(End::Plan(pending, needs)) => self.plan(load, pending, needs),
             Some(End::Read(pending)) => {
                 self.pending.insert(id, pending);
@@ -121,15 +141,19 @@ impl Locked<'_> {
             Some(End::Built { pending, value, footprint }) => {
                 built = Some(value);
                 is_level = pending.located.found.kind() == Kind::LEVEL;
+                content = pending.content.map(|content| (content, !pending.uses_name));
+                let (needs, used) = self.needs_of_value(&pending, &load.asked);
                 let outcome = Outcome::Built {
                     size: pending.entry().map_or(0, Entry::size),
                     footprint,
-                    content: pending.content,
-                    needs: self.needs_of_value(&pending, &load.asked),
+                    content: pending.content.filter(|_| !pending.uses_name && !load.is_stand_in),
+                    needs,
+                    used,
                 };
                 load.pending = Some(pending);
                 outcome
             }
+            Some(End::Again) => Outcome::Again,
             Some(End::Failed(error)) => {
                 self.errors.insert(id, error);
                 Outcome::Failed
@@ -142,6 +166,10 @@ impl Locked<'_> {
             }
         };
         let keeps_own_value = self.planner_mut().finish(load.ticket, outcome);
+        if let Some((content, shared)) = content {
+            let super::State { planner, reloads, .. } = &mut **self;
+            reloads.note_content(planner, id, content, shared);
+        }
         // Its members are cached one by one instead.
         if is_level {
             self.planner.destroy(id);
@@ -154,6 +182,21 @@ impl Locked<'_> {
         self.apply_effects();
     }
 
+    /// What becomes of a load whose own result does not count, if it is one.
+    fn overtaken(&self, load: &Load, end: Option<&End>) -> Option<Outcome> {
+        match end? {
+            End::Plan(pending, _) if load.is_stand_in => {
+                let (original, content) = self.unchanged_if(load.ticket.id)?;
+                (pending.content == Some(content)).then_some(Outcome::Unchanged(original))
+            }
+            // A need was switched while the loader ran.
+            End::Built { .. } | End::Failed(_) => (load.asked.iter())
+                .any(|(pin, seen)| !pin.slot().has(seen.as_ref()))
+                .then_some(Outcome::Again),
+            _ => None,
+        }
+    }
+
     fn plan(
         &mut self,
         load: &Load,
@@ -162,20 +205,25 @@ impl Locked<'_> {
     ) -> Outcome {
         let id = load.ticket.id;
         if !declared.is_empty() {
-            pending.needs =
-                declared.iter().map(|(name, kind)| self.slot_by_kind(name, *kind)).collect();
+            let need = |(name, kind): &(String, Kind)| match self.slot_by_kind(name, *kind) {
+                need if load.is_stand_in => self.reloads.in_round(need),
+                need => need,
+            };
+            pending.needs = declared.iter().map(need).collect();
             pending.declared = declared.len();
         }
         pending.needs.truncate(pending.declared);
-        pending.needs.extend(load.asked.iter().map(|pin| pin.slot().id()));
+        pending.needs.extend(load.asked.iter().map(|(pin, _)| pin.slot().id()));
         pending.pool = pending.cost.pool.map(|(name, _)| self.planner.budget.find_or_add(name));
-        if pending.lender.is_none() && pending.blocks.is_none() {
+        if pending.lender.is_none() && pending.blocks.is_none() && !load.is_stand_in {
             pending.lender = self.lender(load.slot, &pending.located.found);
         }
         // A level goes on without a member that fails.
         let strict = if pending.located.found.kind() == Kind::LEVEL { 0 } else { pending.declared };
-        let outcome =
-            Outcome::Planned { plan: pending.plan(), needs: pending.needs.clone(), strict };
+        let mut plan = pending.plan();
+        // It has the content of its original when only a need has changed.
+        plan.content.take_if(|_| load.is_stand_in);
+        let outcome = Outcome::Planned { plan, needs: pending.needs.clone(), strict };
         self.pending.insert(id, pending);
         outcome
     }
@@ -185,25 +233,30 @@ impl Locked<'_> {
         let id =
             holder(self.core, slot, found).filter(|_| !self.made.contains_key(slot.name()))?.id();
         let hides_edges = found.entry().is_none() && self.bytes_with_edges.contains(&id);
-        if hides_edges || self.planner.state(id) != State::Ready {
+        if hides_edges || self.planner.state(id) != State::Ready || self.planner.is_stale(id) {
             return None;
         }
         let value = self.slots.value(id)?;
         Some((Pin::new(self, id), value))
     }
 
-    /// The needs that a finished value keeps: all that its loader asked for, and those of its entry
-    /// that the loader did not ask for as some type of its own choice. A lender is one while its
-    /// blocks are in the value.
-    fn needs_of_value(&self, pending: &Pending, asked: &[Pin]) -> Vec<Id> {
-        let lender =
-            pending.lender.iter().filter(|_| pending.keeps_a_block).map(|(pin, _)| pin.slot().id());
-        if pending.declared == 0 && asked.is_empty() {
-            return lender.collect();
+    /// The needs that a finished value keeps, and how many of the first it was made from: all that its
+    /// loader asked for, and a lender while its blocks are in the value. The others are those of its
+    /// entry that the loader did not ask for as some type of its own choice.
+    fn needs_of_value(
+        &self,
+        pending: &Pending,
+        asked: &[(Pin, Option<Value>)],
+    ) -> (Vec<Id>, usize) {
+        let lender = pending.lender.iter().filter(|_| pending.keeps_a_block).map(|(pin, _)| pin);
+        let asked = || asked.iter().map(|(pin, _)| pin);
+        let mut needs: Vec<_> = asked().chain(lender).map(|pin| pin.slot().id()).collect();
+        let used = needs.len();
+        if pending.declared > 0 {
+            let asked_names: HashSet<_> = asked().map(|pin| pin.slot().name()).collect();
+            let declared = pending.needs[..pending.declared].iter().copied();
+            needs.extend(declared.filter(|id| !asked_names.contains(self.slots.get(*id).name())));
         }
-        let asked_names: HashSet<_> = asked.iter().map(|pin| pin.slot().name()).collect();
-        let declared = pending.needs[..pending.declared].iter().copied();
-        let unasked = declared.filter(|id| !asked_names.contains(self.slots.get(*id).name()));
-        unasked.chain(asked.iter().map(|pin| pin.slot().id())).chain(lender).collect()
+        (needs, used)
     }
 }

@@ -10,6 +10,7 @@ mod inbox;
 mod job;
 mod main_thread;
 mod pending;
+mod reload;
 mod workers;
 
 use std::{
@@ -30,13 +31,16 @@ use sutler_pack::{Kind, name};
 
 pub use self::describe::SOURCE_PART;
 pub(crate) use self::{
-    build::is_in_loader,
+    build::{is_in_loader, is_in_stand_in},
     describe::wrong_kind,
     effects::largest_holders,
     inbox::{Amendment, Term},
+    reload::Touched,
     workers::IDLE,
 };
-use self::{inbox::Inbox, main_thread::MainThread, pending::Pending, workers::Pace};
+use self::{
+    inbox::Inbox, main_thread::MainThread, pending::Pending, reload::Reloads, workers::Pace,
+};
 use crate::{
     Bytes, Clock, Config, Error, Memory,
     bytes::Unbuilt,
@@ -44,7 +48,7 @@ use crate::{
     memory::{Budget, MAIN},
     mounts::Mounts,
     planner::{Id, Planner, Recency},
-    store::{Litter, Names, Pin, Slots, Type, Value, dispose},
+    store::{Litter, Names, Pin, Slot, Slots, Type, Value, dispose},
     sync::{Bell, Mutex, MutexGuard, lock, lock_eagerly},
 };
 
@@ -66,6 +70,8 @@ pub(crate) struct Core {
     inbox: Inbox,
     last_key: AtomicU32,
     closed: AtomicBool,
+    /// A round of reloads only waits for `update`.
+    switch_is_due: AtomicBool,
 }
 
 pub(crate) struct State {
@@ -87,6 +93,7 @@ pub(crate) struct State {
     pub(crate) levels: HashMap<Box<str>, Weak<[String]>>,
     /// Jobs that were woken and can go on.
     runnable: VecDeque<Runnable>,
+    pub(crate) reloads: Reloads,
 
     /// How many jobs have started and not ended, apart from those of the main thread.
     jobs: usize,
@@ -127,6 +134,7 @@ impl Core {
                 bytes_with_edges: Default::default(),
                 levels: HashMap::default(),
                 runnable: VecDeque::new(),
+                reloads: Reloads::default(),
 
                 jobs: 0,
                 pace: Pace::default(),
@@ -135,7 +143,7 @@ impl Core {
                 state: Mutex::new(state),
                 names,
                 recency,
-                mounts: Mounts::new(config.sources),
+                mounts: Mounts::new(),
                 memory,
                 states: config.states,
                 clock: config.clock,
@@ -146,6 +154,7 @@ impl Core {
                 inbox: Inbox::default(),
                 last_key: AtomicU32::new(0),
                 closed: AtomicBool::new(false),
+                switch_is_due: AtomicBool::new(false),
             }
         })
     }
@@ -195,6 +204,11 @@ impl State {
 
     pub(crate) fn error(&self, id: Id) -> Option<&Error> {
         self.errors.get(&id)
+    }
+
+    /// The slots that a game can ask for, which stand-ins are not.
+    pub(crate) fn named_slots(&self) -> impl Iterator<Item = Slot<'_>> {
+        self.slots.iter().filter(|slot| !self.reloads.is_stand_in(slot.id()))
     }
 
     /// The slot for `name`, which is a [`slot_name`], and `of`. It is made if it is new.
@@ -267,12 +281,23 @@ impl Locked<'_> {
 
     /// Gives a slot a value from code.
     pub(crate) fn insert(&mut self, id: Id, value: Value) {
-        self.apply_effects();
-        let leaving = self.planner_mut().insert(id).into_iter().flatten().collect();
-        let unused = self.slots.set(id, Some(value), leaving);
-        self.discard(unused);
+        self.cancel_reloads(id);
+        self.set_made(id, value);
         let name = self.slots.get(id).name().into();
         self.made.insert(name, id);
+        self.rebuild_users(id);
+    }
+
+    fn set_made(&mut self, id: Id, value: Value) {
+        self.apply_effects();
+        self.forget_reloads(id);
+        let leaving = self.planner_mut().insert(id).into_iter().flatten().collect();
+        if self.slots.get(id).is_ready() {
+            self.slots.switch(vec![(id, value, leaving)]);
+        } else {
+            let unused = self.slots.set(id, Some(value), leaving);
+            self.discard(unused);
+        }
     }
 }
 
@@ -296,6 +321,9 @@ impl Drop for Locked<'_> {
             self.plan_with_uses(Planner::trim);
         }
         self.apply_effects();
+        if self.reloads.is_active() {
+            self.advance_reloads();
+        }
         let core = self.core;
         let has_work = self.changed && self.planner.queued() + self.runnable.len() > 0;
         let ended = self.slots.publish();

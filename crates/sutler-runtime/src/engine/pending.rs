@@ -32,8 +32,10 @@ pub(super) struct Pending {
     pub(super) extra: u64,
     pub(super) alone: bool,
     pub(super) in_order: bool,
-    /// Identifies the value that it will have, unless that depends on its name.
+    /// Identifies its entry and its type.
     pub(super) content: Option<ContentId>,
+    /// Its value depends on its name, and so is not for others with equal content.
+    pub(super) uses_name: bool,
 }
 
 impl Pending {
@@ -53,6 +55,7 @@ impl Pending {
             alone: false,
             in_order: false,
             content: None,
+            uses_name: false,
         })
     }
 
@@ -106,7 +109,7 @@ impl Pending {
         let reading = |bytes| if must_read { bytes } else { 0 };
         let scratch = [dropped, reading(found.scratch), self.cost.scratch, self.extra];
         Plan {
-            content: self.content,
+            content: self.content.filter(|_| !self.uses_name),
             size: self.entry().map_or_else(|| found.size(), Entry::size),
             footprint: Footprint {
                 main: kept.saturating_add(self.value_bytes()),
@@ -115,8 +118,7 @@ impl Pending {
             scratch: scratch.into_iter().fold(0, u64::saturating_add),
             batch_scratch: reading(found.batch_scratch),
             // The mount goes in the top bits, so that a batch is rarely from two.
-            position: (self.located.mount as u64).rotate_right(8)
-                | found.position & (u64::MAX >> 8),
+            position: u64::from(self.located.layer.mount) << 56 | found.position & (u64::MAX >> 8),
             // More than a whole batch keeps even a node with no effort from joining it.
             effort: if self.alone { Plan::ALONE + 1 } else { found.effort.max(Plan::ALONE / 256) },
             in_order: self.in_order,

@@ -91,6 +91,7 @@ impl Core {
     /// Fails every unfinished load, and has the workers end.
     pub(crate) fn close(self: &Arc<Self>) {
         self.closed.store(true, SeqCst);
+        self.mounts.close();
         let mut locked = self.lock();
         locked.planner_mut().close();
         let unfinished = mem::take(&mut locked.runnable);
@@ -177,8 +178,11 @@ impl Core {
                 && locked.planner.shrink()
             {
                 locked.pending.shrink_to_fit();
+                if self.mounts.is_watched() {
+                    locked.index_slots();
+                }
                 drop(locked);
-                self.mounts.rest();
+                self.mounts.stack().rest();
             }
             return work;
         }
@@ -236,6 +240,9 @@ impl Core {
             if self.clock.now().saturating_sub(began) >= slice {
                 break;
             }
+        }
+        if self.switch_is_due.load(SeqCst) {
+            self.lock().switch_if_due();
         }
         if self.threads == 0 {
             let mut locked = self.lock();

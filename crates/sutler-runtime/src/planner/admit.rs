@@ -288,6 +288,10 @@ impl Planner {
             return false;
         }
         let root = self.root_of(head.id);
+        if self.is_stand_in(root) {
+            self.fail(root, Failure::NoRoom(lack));
+            return true;
+        }
         self.work(root).claims.retain(|(_, claim)| !claim.waited);
         self.effects.push(Effect::Refused(root, lack));
         self.marked.push_back(root);

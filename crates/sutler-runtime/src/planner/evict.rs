@@ -41,11 +41,14 @@ impl Planner {
     /// Ends a period of time. A node that no view has touched in it is no longer in use.
     pub(crate) fn age(&mut self, touched: &dyn Fn(Id) -> u64) {
         let since = std::mem::replace(&mut self.aged_at, self.recency.next());
+        self.aged_before = since;
         self.opening.retain(|_, is_fresh| std::mem::take(is_fresh));
         for (id, used) in self.idle.in_use() {
             match used.max(touched(id)) {
                 used if used > since => {}
-                _ if self.node(id).tenure == Tenure::Doomed => _ = self.unload(id),
+                _ if self.node(id).tenure == Tenure::Doomed || self.is_stale(id) => {
+                    _ = self.unload(id)
+                }
                 used => self.idle.refile(id, used, false),
             }
         }
@@ -179,7 +182,7 @@ impl Planner {
             _ if self.closed => self.clear(id),
             Tenure::Made => {}
             _ if claimed => _ = self.only_wanted.insert((self.node(id).urgency(), id)),
-            _ if in_use || tenure == Tenure::Cached && may_stay() => {
+            _ if in_use || tenure == Tenure::Cached && !self.is_stale(id) && may_stay() => {
                 let other_pool = self.footprint(id).other.map(|(pool, _)| pool);
                 self.idle.insert(
                     id,

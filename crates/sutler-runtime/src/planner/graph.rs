@@ -74,9 +74,7 @@ impl Planner {
         self.enter(id, State::Blocked);
         self.node_mut(id).set_size(plan.size);
         if self.offered(id).is_some_and(|offered| Some(offered) != plan.content) {
-            // Its twins cannot share after all, and their edges to it would look like cycles.
-            let twins = self.parents(id).filter(|parent| self.twin_of(*parent).is_some());
-            twins.collect::<Vec<_>>().into_iter().for_each(|twin| self.unshare(twin));
+            self.release_twins(id);
         }
         let work = self.work(id);
         work.plan = plan;
@@ -90,15 +88,13 @@ impl Planner {
             return self.fail(id, Failure::Cycle(path));
         }
         if needs.is_empty() {
-            return self.set_needs(id, needs);
+            return self.set_needs(id, needs, 0);
         } else if self.work(id).family == NO_FAMILY {
             let family = self.next_serial();
             self.work(id).family = family;
             self.unweighed.insert(family);
         }
-        let strict = needs[..strict].iter().collect::<HashSet<_>>().len();
-        self.set_needs(id, needs);
-        self.work(id).strict = strict;
+        self.set_needs(id, needs, strict);
     }
 
     /// Moves a blocked node on if all its needs have ended.
@@ -123,6 +119,12 @@ impl Planner {
         }
     }
 
+    /// Has the twins that wait for the node load on their own. Their edges to it would look like cycles.
+    pub(super) fn release_twins(&mut self, id: Id) {
+        let twins = self.parents(id).filter(|parent| self.twin_of(*parent).is_some());
+        twins.collect::<Vec<_>>().into_iter().for_each(|twin| self.unshare(twin));
+    }
+
     /// Has a node load on its own, because its twin failed or has a value that depends on its name.
     fn unshare(&mut self, id: Id) {
         self.forget(id);
@@ -137,6 +139,7 @@ impl Planner {
         footprint: Footprint,
         content: Option<ContentId>,
         mut needs: Vec<Id>,
+        used: usize,
     ) {
         // Content that was cooked on demand, or read without a plan, is known only now.
         let twin = self.offer(id, content);
@@ -151,23 +154,24 @@ impl Planner {
         }
         // A need that the loader did without may be having another try, and may even need this node.
         let asked = needs.len();
+        let used = needs[..used].iter().filter(|need| self.state(**need).has_ended()).count();
         needs.retain(|need| self.state(*need).has_ended());
         if needs.len() < asked {
             self.node_mut(id).tenure = Tenure::Doomed;
         }
-        self.set_needs(id, needs);
+        self.set_needs(id, needs, used);
         self.node_mut(id).set_footprint(footprint);
         self.effects.push(Effect::Ready(id));
         self.become_ready(id);
     }
 
     /// Has the node take its value from `twin`.
-    fn follow(&mut self, id: Id, twin: Id) {
-        self.set_needs(id, vec![twin]);
+    pub(super) fn follow(&mut self, id: Id, twin: Id) {
+        self.set_needs(id, vec![twin], 0);
         self.work(id).twin = true;
     }
 
-    fn share(&mut self, id: Id, from: Id) {
+    pub(super) fn share(&mut self, id: Id, from: Id) {
         self.follow(id, from);
         self.effects.push(Effect::Shared { id, from });
         self.become_ready(id);
@@ -193,19 +197,23 @@ impl Planner {
             self.unweighed.remove(&family);
         }
         self.enter(id, State::Ready);
+        if self.used(id).iter().any(|need| self.is_stale(*need)) {
+            self.stale.insert(id);
+        }
     }
 
-    /// Replaces the node's needs, keeping the first of any that repeat.
-    pub(super) fn set_needs(&mut self, id: Id, mut needs: Vec<Id>) {
+    /// Replaces the node's needs, keeping the first of any that repeat. The first `strict` are strict.
+    pub(super) fn set_needs(&mut self, id: Id, mut needs: Vec<Id>, strict: usize) {
         if needs.is_empty() && self.node(id).needs().is_empty() {
             return;
         }
+        let strict = needs[..strict].iter().collect::<HashSet<_>>().len();
         let mut seen = HashSet::default();
         needs.retain(|need| seen.insert(*need));
         self.set_linked(id, false);
         let work = self.work(id);
         (work.needs, work.strict, work.ended, work.twin, work.needs_bytes) =
-            (needs, 0, 0, false, 0);
+            (needs, strict, 0, false, 0);
         self.set_linked(id, true);
     }
 
@@ -251,7 +259,7 @@ impl Planner {
     }
 
     /// The content for which others may take the node's value.
-    fn offered(&self, id: Id) -> Option<ContentId> {
+    pub(super) fn offered(&self, id: Id) -> Option<ContentId> {
         Some(self.node(id).content).filter(|content| *content != ContentId::default())
     }
 
@@ -329,7 +337,7 @@ fn walk<I: Iterator<Item = Id>>(
 }
 
 /// `root` and every node that `next` leads to from it, each once.
-pub(super) fn reach<'a>(root: Id, next: impl Fn(Id) -> &'a [Id]) -> Vec<Id> {
+pub(crate) fn reach<'a>(root: Id, next: impl Fn(Id) -> &'a [Id]) -> Vec<Id> {
     let mut found = vec![root];
     let mut seen = HashSet::from_iter([root]);
     let mut at = 0;

@@ -81,6 +81,10 @@ impl Idle {
         Some(record)
     }
 
+    pub(super) fn get(&self, id: Id) -> Option<Record> {
+        self.records.get(&id).copied()
+    }
+
     pub(super) fn contains(&self, id: Id) -> bool {
         self.records.contains_key(&id)
     }

@@ -12,6 +12,7 @@ mod graph;
 mod idle;
 mod node;
 mod queue;
+mod replace;
 #[cfg(test)]
 mod simulation;
 mod urgency;
@@ -29,6 +30,7 @@ use self::{
     urgency::{NO_FAMILY, Turn, Urgency},
 };
 pub(crate) use self::{
+    graph::reach,
     idle::Recency,
     node::{Claim, Footprint, Id, Plan, State, Step},
 };
@@ -65,13 +67,18 @@ pub(crate) enum Outcome {
     },
     /// Its blocks are in memory, and its loader has yet to run.
     Read,
-    /// Its value exists.
+    /// Its value exists, and was made from the first `used` of its needs.
     Built {
         size: u64,
         footprint: Footprint,
         content: Option<ContentId>,
         needs: Vec<Id>,
+        used: usize,
     },
+    /// It is a stand-in, and its entry is that of this ready node.
+    Unchanged(Id),
+    /// What it worked from has changed, so it starts over.
+    Again,
     Failed,
 }
 
@@ -100,6 +107,8 @@ pub(crate) enum Failure {
     Cycle(Vec<Id>),
     /// It would not fit an empty pool.
     TooLarge(Lack),
+    /// It is a stand-in, and nothing can make room for it.
+    NoRoom(Lack),
     Closed,
 }
 
@@ -127,11 +136,17 @@ pub(crate) struct Planner {
     recency: Recency,
     /// The last use before the current period of time.
     aged_at: u64,
+    /// The same for the period before.
+    aged_before: u64,
     /// The nodes of [`Planner::spare_idle_for`], and whether each came in this period of time.
     opening: HashMap<Id, bool>,
     /// Ready nodes that are claimed, but not held.
     only_wanted: BTreeSet<(Urgency, Id)>,
     twins: Twins,
+    /// Each ready node, after each need that its value was made from.
+    users: BTreeSet<(Id, Id)>,
+    /// Ended nodes that may be out of date, and so are not cached.
+    stale: HashSet<Id>,
     /// Families that have not been weighed against the budget yet.
     unweighed: HashSet<u32>,
     /// How many tickets are out.
@@ -158,9 +173,12 @@ impl Planner {
             idle_limit,
             recency,
             aged_at: 0,
+            aged_before: 0,
             opening: HashMap::default(),
             only_wanted: BTreeSet::new(),
             twins: Twins::default(),
+            users: BTreeSet::new(),
+            stale: HashSet::default(),
             unweighed: HashSet::default(),
             running: 0,
             describing_families: 0,
@@ -264,10 +282,12 @@ impl Planner {
         match outcome {
             Outcome::Planned { plan, needs, strict } => self.plan(id, plan, needs, strict),
             Outcome::Read => self.enter(id, State::Queued(Step::Build)),
-            Outcome::Built { size, footprint, content, needs } => {
+            Outcome::Built { size, footprint, content, needs, used } => {
                 self.node_mut(id).set_size(size);
-                self.built(id, footprint, content, needs);
+                self.built(id, footprint, content, needs, used);
             }
+            Outcome::Unchanged(original) => self.share(id, original),
+            Outcome::Again => self.restart(id),
             Outcome::Failed => self.fail(id, Failure::Own),
         }
         let keeps_own_value = self.state(id) == State::Ready && self.twin_of(id).is_none();
@@ -279,9 +299,7 @@ impl Planner {
     ///
     /// The tokens are to be dropped after the value that it replaces.
     pub(crate) fn insert(&mut self, id: Id) -> [Option<Leaving>; 2] {
-        let leaving = self.leave(id);
-        self.enter(id, State::Absent);
-        self.forget(id);
+        let leaving = self.vacate(id);
         self.node_mut(id).tenure = Tenure::Made;
         self.enter(id, State::Ready);
         self.effects.push(Effect::Ready(id));
@@ -321,7 +339,7 @@ impl Planner {
         self.settle_marked();
     }
 
-    pub(crate) fn ids(&self) -> impl Iterator<Item = Id> + use<> {
+    pub(crate) fn ids(&self) -> std::ops::Range<Id> {
         0..self.nodes.len() as Id
     }
 
@@ -381,6 +399,7 @@ impl Planner {
     fn enter(&mut self, id: Id, state: State) {
         let old = self.state(id);
         self.set_queued(id, false);
+        self.set_using(id, false);
         if !self.node(id).needs().is_empty() && old.holds_needs() != state.holds_needs() {
             self.set_linked(id, false);
             self.node_mut(id).state = state;
@@ -388,6 +407,7 @@ impl Planner {
         }
         self.node_mut(id).state = state;
         self.set_queued(id, true);
+        self.set_using(id, true);
         if old == State::Ready {
             self.unshelve(id);
         }
@@ -449,8 +469,11 @@ impl Planner {
 
     /// Drops all that was learnt about the node, and keeps who claims it.
     fn forget(&mut self, id: Id) {
-        self.set_needs(id, Vec::new());
+        self.set_needs(id, Vec::new(), 0);
         self.offer(id, None);
+        if !self.stale.is_empty() {
+            self.stale.remove(&id);
+        }
         let node = self.node_mut(id);
         node.tenure = Tenure::Cached;
         node.set_footprint(Footprint::default());

@@ -157,7 +157,7 @@ pub(super) struct Work {
     /// Unadmitted nodes that need it, most urgent first.
     pub(super) wanted_by: BTreeSet<(Urgency, Id)>,
     pub(super) needs: Vec<Id>,
-    /// How many of the first `needs` fail it by failing.
+    /// How many of the first `needs` fail it by failing; once it is ready, how many its value was made from.
     pub(super) strict: usize,
     /// How many of the first `needs` are known to have ended.
     pub(super) ended: usize,

@@ -10,7 +10,7 @@ use std::{
 
 use arc_swap::ArcSwap;
 
-use super::table::Table;
+use super::{switch::Switch, table::Table};
 use crate::sync;
 
 /// Things that are only waiting to be dropped, in order.
@@ -19,6 +19,8 @@ pub(crate) type Litter = Vec<Box<dyn Any + Send + Sync>>;
 /// A stretch of time. Holding it keeps all that is retired during or after it.
 pub(crate) struct Generation {
     pub(super) table: Arc<Table>,
+    /// The first switch after it began.
+    pub(super) switch: Arc<Switch>,
     end: OnceLock<(Litter, Arc<Generation>)>,
 }
 
@@ -37,12 +39,17 @@ pub(super) struct Generations(pub(super) ArcSwap<Generation>);
 
 impl Generations {
     pub(super) fn new(table: Arc<Table>) -> Self {
-        Self(ArcSwap::from_pointee(Generation { table, end: OnceLock::new() }))
+        Self(ArcSwap::from_pointee(Generation {
+            table,
+            switch: Arc::default(),
+            end: OnceLock::new(),
+        }))
     }
 
     /// Ends the current generation and returns it.
     pub(super) fn advance(&self, table: Arc<Table>, retired: Litter) -> Arc<Generation> {
-        let next = Arc::new(Generation { table, end: OnceLock::new() });
+        let switch = self.0.load().switch.latest();
+        let next = Arc::new(Generation { table, switch, end: OnceLock::new() });
         sync::switch_point();
         let ended = self.0.swap(next.clone());
         assert!(ended.end.set((retired, next)).is_ok(), "a generation ends once");

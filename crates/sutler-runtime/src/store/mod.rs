@@ -3,7 +3,7 @@
 //! A name and a type own a *slot*, which points to an immutable *value*. Readers find slots through a
 //! table and follow that pointer while they hold a *generation*; a value that leaves its slot is kept
 //! until every generation that could have seen it is gone. Only the holder of the manager's
-//! lock changes a slot's value.
+//! lock changes a slot's value. Slots that *switch* together do so for a reader when its generation ends.
 //!
 //! All of the runtime's unsafe code that is not about block memory is in this module.
 
@@ -13,6 +13,7 @@ mod pin;
 #[cfg(all(test, shuttle))]
 mod races;
 mod slot;
+mod switch;
 mod table;
 mod value;
 

@@ -80,6 +80,28 @@ impl Names {
         if let Some(slot) = unsafe { writer.table.find(name, of.id) } {
             return slot;
         }
+        let slot = self.add(&mut writer, name, of, prepare);
+        if writer.table.is_full(writer.count as usize) {
+            writer.table = Arc::new(writer.table.grown());
+            // A generation that ends with nothing retired can be dropped anywhere.
+            drop(self.generations.advance(writer.table.clone(), Vec::new()));
+        }
+        writer.table.insert(slot);
+        slot
+    }
+
+    /// A slot that no search finds.
+    pub(super) fn add_hidden(&self, name: &str, of: &'static Type) -> Slot<'_> {
+        self.add(&mut lock(&self.writer), name, of, |_| {})
+    }
+
+    fn add(
+        &self,
+        writer: &mut Writer,
+        name: &str,
+        of: &'static Type,
+        prepare: impl FnOnce(Slot<'_>),
+    ) -> Slot<'_> {
         let slot = writer.carve(name, of);
         prepare(slot);
         writer.new.push(slot);
@@ -87,12 +109,6 @@ impl Names {
         if writer.new.len() == 1 {
             self.has_new.store(true, SeqCst);
         }
-        if writer.table.is_full(writer.count as usize) {
-            writer.table = Arc::new(writer.table.grown());
-            // A generation that ends with nothing retired can be dropped anywhere.
-            drop(self.generations.advance(writer.table.clone(), Vec::new()));
-        }
-        writer.table.insert(slot);
         slot
     }
 
@@ -106,9 +122,10 @@ impl Names {
         mem::take(&mut writer.new)
     }
 
-    /// Ends the current generation, which keeps `retired`, and returns it.
-    pub(super) fn retire(&self, retired: Litter) -> Arc<Generation> {
+    /// Ends the current generation, which keeps what `last` retires, and returns it. No other begins meanwhile.
+    pub(super) fn retire(&self, last: impl FnOnce(&Generation) -> Litter) -> Arc<Generation> {
         let writer = lock(&self.writer);
+        let retired = last(&self.generations.0.load());
         self.generations.advance(writer.table.clone(), retired)
     }
 }

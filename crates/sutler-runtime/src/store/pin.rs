@@ -10,7 +10,7 @@ use std::{
 
 use super::{Generation, Slot, Type, Value};
 use crate::{
-    engine::{Core, Locked},
+    engine::{Core, Locked, is_in_stand_in},
     planner::Id,
 };
 
@@ -123,13 +123,19 @@ impl Pin {
         Identity { core: self.with_core(Arc::clone), slot: self.slot }
     }
 
+    /// The value, if it is ready. A loader that is making a replacement sees the replacements of others.
     pub(crate) fn value(&self) -> Option<Value> {
-        if !self.slot.is_ready() {
+        if is_in_stand_in() {
+            return self.with_core(|core| {
+                let locked = core.lock();
+                locked.slots.value(locked.reloads.in_round(self.slot.id()))
+            });
+        } else if !self.slot.is_ready() {
             return None;
         }
-        let _generation = self.with_core(|core| core.names.generations.0.load());
-        // SAFETY: a generation of the slot's manager is held.
-        unsafe { self.slot.value() }
+        let generation = self.with_core(|core| core.names.generations.0.load());
+        // SAFETY: the generation is of the slot's manager.
+        unsafe { self.slot.value(Some(&generation)) }
     }
 }
 

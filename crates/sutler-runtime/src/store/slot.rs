@@ -9,7 +9,10 @@ use std::{
     sync::Arc,
 };
 
-use super::{Generation, Litter, Names, Type, Value, Version, names::CHUNK_WORDS, push_tightly};
+use super::{
+    Generation, Litter, Names, Type, Value, Version, names::CHUNK_WORDS, push_tightly,
+    switch::Before,
+};
 use crate::{
     memory::Leaving,
     planner::{Id, Recency},
@@ -148,22 +151,36 @@ impl<'a> Slot<'a> {
     /// # Safety
     /// The slot must be of type `T`, and `generation` must belong to the same manager.
     #[inline]
-    pub(super) unsafe fn read<T>(self, _generation: &Generation) -> Option<&T> {
-        // SAFETY: the pointer is a `Version<T>`. It was in the slot while the generation was held,
-        // so it is retired into that generation or a later one, all of which the caller keeps alive.
-        unsafe { self.head().value.load(Acquire).cast::<Version<T>>().as_ref() }
-            .map(|version| &version.value)
+    pub(super) unsafe fn read<T>(self, generation: &Generation) -> Option<&T> {
+        // SAFETY: the pointer is a `Version<T>`, which the generation keeps alive.
+        self.seen_by(generation)
+            .map(|pointer| &unsafe { pointer.cast::<Version<T>>().as_ref() }.value)
     }
 
-    /// A new count on the value.
+    /// The value that it had while the generation was held. That is retired into the generation or a
+    /// later one, all of which the generation keeps alive.
+    #[inline]
+    fn seen_by(self, generation: &Generation) -> Option<NonNull<()>> {
+        // In this order: whoever sees a switched value also sees the switch.
+        let now = NonNull::new(self.head().value.load(Acquire));
+        generation.switch.before(|| self.id()).map(|before| before.0).or(now)
+    }
+
+    /// A new count on the value that `generation` sees, or with none on the current one.
     ///
     /// # Safety
-    /// The caller must be the writer, or hold a generation of the same manager.
-    pub(super) unsafe fn value(self) -> Option<Value> {
-        let pointer = NonNull::new(self.head().value.load(Acquire))?;
+    /// The generation must belong to the same manager. With none, the caller must be the writer.
+    pub(super) unsafe fn value(self, generation: Option<&Generation>) -> Option<Value> {
+        let current = || NonNull::new(self.head().value.load(Acquire));
+        let pointer = generation.map_or_else(current, |generation| self.seen_by(generation))?;
         switch_point();
         // SAFETY: the slot or a generation owns a count that outlasts this call, and it is only borrowed.
         Some(Value::clone(&ManuallyDrop::new(unsafe { Value::from_raw(pointer, self.of()) })))
+    }
+
+    /// Whether it has this very value now, or as little as there is.
+    pub(crate) fn has(self, value: Option<&Value>) -> bool {
+        NonNull::new(self.head().value.load(Acquire)) == value.map(Value::address)
     }
 }
 
@@ -176,11 +193,19 @@ pub(crate) struct Slots {
     by_id: Vec<u32>,
     /// What has left its slot since the last generation began.
     retired: Litter,
+    /// The generations that switches have ended since the lock was taken.
+    ended: Vec<Arc<Generation>>,
 }
 
 impl Slots {
     pub(crate) fn new(names: Arc<Names>) -> Self {
-        Self { names, chunks: Vec::new(), by_id: Vec::new(), retired: Vec::new() }
+        Self {
+            names,
+            chunks: Vec::new(),
+            by_id: Vec::new(),
+            retired: Vec::new(),
+            ended: Vec::new(),
+        }
     }
 
     /// Takes on the slots that were made since the last call, and gives their ids.
@@ -222,9 +247,14 @@ impl Slots {
         self.names.find_or_add(name, of, |_| {}).id()
     }
 
+    /// The id of a new slot with the name and type of `like`, which no search finds. It has yet to be adopted.
+    pub(crate) fn add_hidden(&self, like: Id) -> Id {
+        self.names.add_hidden(self.get(like).name(), self.get(like).of()).id()
+    }
+
     pub(crate) fn value(&self, id: Id) -> Option<Value> {
         // SAFETY: only `set` takes a value from a slot, and it cannot run during this borrow.
-        unsafe { self.get(id).value() }
+        unsafe { self.get(id).value(None) }
     }
 
     /// Points a slot at `value`. The old value is dropped, and then `leaving`, when no reader can
@@ -251,9 +281,27 @@ impl Slots {
         Vec::new()
     }
 
+    /// As [`Slots::set`] for many slots, of which a reader sees all changed or none.
+    pub(crate) fn switch(&mut self, values: Vec<(Id, Value, Vec<Leaving>)>) {
+        let old = |(id, ..): &(Id, _, _)| {
+            Some((*id, Before(NonNull::new(self.get(*id).head().value.load(Relaxed))?)))
+        };
+        let before = values.iter().filter_map(old).collect();
+        let ended = self.names.clone().retire(|generation| {
+            generation.switch.fill(before);
+            for (id, value, leaving) in values {
+                let unused = self.set(id, Some(value), leaving);
+                self.retired.push(Box::new(unused));
+            }
+            mem::take(&mut self.retired)
+        });
+        self.ended.push(ended);
+    }
+
     /// Starts a new generation if readers need one. The result is to be dropped outside the lock.
-    pub(crate) fn publish(&mut self) -> Option<Arc<Generation>> {
-        (!self.retired.is_empty()).then(|| self.names.retire(mem::take(&mut self.retired)))
+    pub(crate) fn publish(&mut self) -> impl Sized + use<> {
+        let retired = Some(mem::take(&mut self.retired)).filter(|retired| !retired.is_empty());
+        (mem::take(&mut self.ended), retired.map(|retired| self.names.retire(|_| retired)))
     }
 }
 

@@ -89,6 +89,10 @@ impl Value {
         }
     }
 
+    pub(super) fn address(&self) -> NonNull<()> {
+        self.pointer
+    }
+
     pub(super) fn into_raw(self) -> NonNull<()> {
         ManuallyDrop::new(self).pointer
     }

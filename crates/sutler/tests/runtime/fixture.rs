@@ -1,7 +1,8 @@
 //! Files, packs and resource types that the tests share.
 
 use std::{
-    fs,
+    collections::BTreeMap,
+    fs, io,
     sync::{
         Arc, Mutex,
         mpsc::{Receiver, Sender, channel},
@@ -10,9 +11,9 @@ use std::{
 };
 
 use sutler::{
-    Assets, Builder, Cook, Cooked, Cooker, Handle, Input, Job, Kind, LoadError, Recipe, Ref,
-    Resource,
-    source::{MemoryFiles, MemoryRanges, Pack, SimulatedDisk},
+    Assets, Builder, Change, Cook, Cooked, Cooker, Handle, Input, Job, Kind, LoadError, Recipe,
+    Ref, Resource,
+    source::{FileInfo, Files, MemoryFiles, MemoryRanges, OpenFile, Pack, SimulatedDisk},
 };
 
 pub(crate) const KIB: u64 = 1 << 10;
@@ -159,4 +160,68 @@ impl Resource for Includer {
     fn load(input: Input<'_>) -> Result<Self, LoadError> {
         input.text()?.lines().map(|line| input.need(line)).collect::<Result<_, _>>().map(Self)
     }
+}
+
+/// Files that a test edits while they are mounted.
+#[derive(Clone, Default)]
+pub(crate) struct Editable(Arc<Mutex<BTreeMap<String, Vec<u8>>>>);
+
+impl Editable {
+    pub(crate) fn of(files: &[(&str, &str)]) -> Self {
+        Self(Arc::new(Mutex::new(texts(files).into_iter().collect())))
+    }
+
+    /// With no workers, so that nothing happens between two calls.
+    pub(crate) fn builder(&self) -> Builder {
+        Assets::builder().recipe(recipe()).mount_files(self.clone()).threads(0)
+    }
+
+    /// Changes a file, or with `None` removes it, and tells `assets`.
+    pub(crate) fn edit<'a>(&self, assets: &Assets, name: &str, text: impl Into<Option<&'a str>>) {
+        match text.into() {
+            Some(text) => self.0.lock().unwrap().insert(name.into(), text.into()),
+            None => self.0.lock().unwrap().remove(name),
+        };
+        assets.reload([name]);
+    }
+
+    fn now(&self) -> MemoryFiles {
+        self.0.lock().unwrap().iter().collect()
+    }
+}
+
+impl Files for Editable {
+    fn label(&self) -> &str {
+        "the test's files"
+    }
+
+    fn list(&self, enter: &dyn Fn(&FileInfo) -> bool) -> io::Result<Vec<FileInfo>> {
+        self.now().list(enter)
+    }
+
+    fn open(&self, name: &str) -> io::Result<OpenFile> {
+        self.now().open(name)
+    }
+}
+
+impl Node {
+    /// Its label, followed by its children in brackets.
+    pub(crate) fn tree(&self) -> String {
+        let children: Vec<_> = self.children.iter().map(|child| child.tree()).collect();
+        if children.is_empty() {
+            self.label.clone()
+        } else {
+            format!("{}({})", self.label, children.join(" "))
+        }
+    }
+}
+
+pub(crate) fn tree(handle: &Handle<Node>) -> String {
+    handle.wait().unwrap().tree()
+}
+
+/// The names that have changed, with a `!` after each that could not.
+pub(crate) fn changes(assets: &Assets) -> Vec<String> {
+    let mark = |change: Change| change.name + if change.error.is_some() { "!" } else { "" };
+    assets.changes().into_iter().map(mark).collect()
 }

@@ -164,6 +164,7 @@ impl World {
             footprint: asset.footprint,
             content: (!asset.uses_name).then(|| asset.content_id()),
             needs: asset.all_needs().collect(),
+            used: if asset.pins_needs { asset.all_needs().count() } else { 0 },
         }
     }
 

@@ -41,6 +41,7 @@ impl World {
         let asset = self.asset(id);
         match failure {
             Failure::Own => true,
+            Failure::NoRoom(_) => false,
             Failure::Closed => self.closed,
             Failure::Need(need) => {
                 !asset.tolerant && asset.needs.contains(need) && self.slot(*need).failed
@@ -207,8 +208,10 @@ impl World {
             planner.describing_families,
             planner.idle.weight as usize,
             planner.opening.len(),
+            planner.users.len(),
+            planner.stale.len(),
         ];
-        assert_eq!(sizes, [0; 10]);
+        assert_eq!(sizes, [0; 12]);
     }
 }
 

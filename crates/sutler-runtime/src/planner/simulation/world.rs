@@ -173,6 +173,12 @@ impl World {
         (slot.made, slot.holds) = (true, Vec::new());
         let old = slot.value.replace(Rc::default());
         let leaving = self.planner.insert(id);
+        // Its twins have taken the old value over.
+        for twin in self.planner.ids() {
+            if self.slot(twin).holds == [id] && self.planner.twin_of(twin) != Some(id) {
+                self.slot_mut(twin).holds = self.planner.node(twin).needs().to_vec();
+            }
+        }
         self.retired.push_back((old, leaving));
         self.unlock();
     }

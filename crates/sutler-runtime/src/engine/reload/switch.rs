@@ -1,0 +1,132 @@
+//! Ends a round: each group of related values switches as one, or keeps what it has.
+
+use foldhash::HashMap;
+
+use crate::{
+    Error, ErrorKind, LoadError,
+    engine::{Locked, State},
+    planner::{self, Id},
+};
+
+impl State {
+    /// The members that cannot switch, with why: those that failed, and all that would not match them.
+    fn withheld(&self) -> HashMap<Id, Error> {
+        let Self { planner, reloads, .. } = self;
+        let failed = |id: &Id| {
+            let own = self.error(reloads.in_round(*id)).cloned();
+            Some((*id, own.or_else(|| self.new_cycle(*id))?))
+        };
+        let mut withheld: HashMap<_, _> = reloads.round.members.keys().filter_map(failed).collect();
+        let mut open: Vec<_> = withheld.keys().copied().collect();
+        open.sort_unstable();
+        while let Some(id) = open.pop() {
+            let above = planner.users(reloads.in_round(id)).map(|user| reloads.original(user));
+            let below = planner.used(planner.twin_of(id).unwrap_or(id)).iter().copied();
+            // One that had no value and still has none spoils nothing.
+            let matters = planner.state(id) == planner::State::Ready || self.has_changed(id);
+            for other in above.chain(below).filter(|_| matters) {
+                if reloads.round.members.contains_key(&other)
+                    && self.has_changed(other)
+                    && !withheld.contains_key(&other)
+                {
+                    withheld.insert(other, withheld[&id].clone());
+                    open.push(other);
+                }
+            }
+        }
+        withheld
+    }
+
+    /// The error of a member whose new needs lead back to it through values that were not rebuilt.
+    fn new_cycle(&self, id: Id) -> Option<Error> {
+        let Self { planner, reloads, .. } = self;
+        let (stand_in, old) = (reloads.in_round(id), planner.needs(id));
+        let same = planner.needs(stand_in).iter().map(|need| reloads.original(*need));
+        if same.eq(old.iter().copied()) {
+            return None;
+        }
+        let after = |other| planner.needs(reloads.in_round(other));
+        planner::reach(stand_in, after).contains(&id).then(|| {
+            let error = LoadError::new(ErrorKind::Cycle, "it would need itself");
+            Error::load(self.slots.get(id).name(), None, error)
+        })
+    }
+}
+
+impl Locked<'_> {
+    /// Ends each round that only waits for this.
+    pub(crate) fn switch_if_due(&mut self) {
+        self.advance_reloads();
+        // Something may have been made from an old value in the meantime.
+        while self.reloads.round.is_due && !self.widen_round() {
+            self.switch();
+            self.advance_reloads();
+        }
+    }
+
+    pub(super) fn switch(&mut self) {
+        let (withheld, members) = (self.withheld(), self.reloads.round.members.clone());
+        let mut switches = Vec::new();
+        for &id in members.keys().filter(|id| !withheld.contains_key(id)) {
+            let (stand_in, name) =
+                (self.reloads.in_round(id), self.slots.get(id).name().to_owned());
+            let outdated = self.reloads.outdated.remove(&id);
+            if self.has_changed(id) || outdated.is_some() {
+                self.note_change(&name, None);
+            }
+            self.discard(outdated);
+            if self.has_changed(id) {
+                switches.push((id, stand_in, self.reloads.contents.get(&stand_in).copied()));
+            }
+        }
+        for (id, error) in withheld {
+            self.keep(id, error, members[&id]);
+        }
+
+        self.changed = true;
+        let State { planner, reloads, slots, made, .. } = &mut **self;
+        let shared = switches.iter().map(|&(id, stand_in, content)| {
+            (id, stand_in, content.filter(|(_, shared)| *shared).map(|(content, _)| content))
+        });
+        let sources = planner.switch(shared.collect(), |need| reloads.original(need));
+        // One may share the value that another gets in this very step.
+        let from: HashMap<_, _> = sources.iter().map(|(id, from, _)| (*id, *from)).collect();
+        let values = sources.into_iter().map(|(id, source, leaving)| {
+            let value = slots.value(from.get(&source).copied().unwrap_or(source));
+            (id, value.expect("it is ready"), leaving.into_iter().flatten().collect())
+        });
+        slots.switch(values.collect());
+        for (id, _, content) in switches {
+            reloads.contents.remove(&id);
+            content
+                .into_iter()
+                .for_each(|(it, shared)| reloads.note_content(planner, id, it, shared));
+            if planner.is_made(id) {
+                made.insert(slots.get(id).name().into(), id);
+            }
+        }
+        self.apply_effects();
+
+        members.into_keys().for_each(|id| self.dismiss(id));
+        let stale = self.reloads.queued.keys().chain(self.reloads.outdated.keys()).copied();
+        let stale: Vec<_> = stale.filter(|id| self.planner.state(*id).has_ended()).collect();
+        self.plan_with_uses(|planner, uses| {
+            planner.forget_stale();
+            planner.outdate(stale, uses);
+        });
+        self.apply_effects();
+    }
+
+    /// Leaves a member as it is, and says why.
+    fn keep(&mut self, id: Id, error: Error, rebuilds: bool) {
+        let name = self.slots.get(id).name().to_owned();
+        self.note_change(&name, Some(error.clone()));
+        let old = match self.planner.state(id) {
+            // A value from code is not offered again.
+            _ if self.planner.is_made(self.reloads.in_round(id)) => None,
+            planner::State::Failed => self.errors.insert(id, error),
+            _ => self.reloads.outdated.insert(id, (error, rebuilds)).map(|(old, _)| old),
+        };
+        self.discard(old);
+    }
+}
