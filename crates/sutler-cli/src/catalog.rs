@@ -1,31 +1,94 @@
-//! The entries of a pack or a folder, for the commands that look without loading.
+//! The entries of any source, for the commands that look without loading.
 
 use std::{collections::HashSet, path::Path};
 
 use rayon::{iter::Either, prelude::*};
-use sutler::{Assets, Entry, Error, source::Pack};
+use sutler::{
+    Assets, Entry, Error, Glob,
+    source::{Pack, Zip},
+};
 
 use crate::{Cli, progress};
+
+/// Picks every part of every file.
+const ALL_PARTS: &str = "**/*#{*,*/**}";
+
+/// Whether `path` has files that are cooked on demand: it is a folder or a zip, and no pack.
+pub(crate) fn is_uncooked(path: &Path) -> bool {
+    path.is_dir() || Zip::is_at(path)
+}
+
+/// Orders entries as their pack stores them, which suits a disk and a pipe alike.
+pub(crate) fn place(entry: &Entry) -> Option<(u16, u64)> {
+    entry.blocks().next().map(|block| (block.place.segment, block.place.offset))
+}
+
+/// One source. It is opened once, since a pipe cannot be twice.
+pub(crate) struct Inspected {
+    pub(crate) assets: Assets,
+    pub(crate) form: Form,
+}
+
+pub(crate) enum Form {
+    Uncooked,
+    /// A pack in a file, whose index and blocks can be walked directly.
+    Local(Pack),
+    /// A pack behind a URL or a pipe.
+    Remote,
+}
 
 #[derive(Default)]
 pub(crate) struct Catalog {
     pub(crate) entries: Vec<Entry>,
-    /// One for each name in a folder that has no entry.
+    /// One for each name that has no entry.
     pub(crate) errors: Vec<Error>,
 }
 
-impl Catalog {
-    /// Everything in a pack; or a folder's files, and all the parts that they name.
-    pub(crate) fn of(cli: &Cli, source: &Path) -> Result<Self, Error> {
-        if !source.is_dir() {
-            return Ok(Self { entries: Pack::open(source)?.entries()?, errors: Vec::new() });
+impl Inspected {
+    pub(crate) fn open(cli: &Cli, path: &Path) -> Result<Self, Error> {
+        let assets = cli.open(cli.builder(false), &[path])?;
+        let form = match path {
+            _ if is_uncooked(path) => Form::Uncooked,
+            _ if path.is_file() => Form::Local(Pack::open(path)?),
+            _ => Form::Remote,
+        };
+        Ok(Self { assets, form })
+    }
+
+    /// What `pattern` picks. In a pack, that includes the parts of the files that it picks.
+    pub(crate) fn pick(&self, pattern: &str) -> Result<Catalog, Error> {
+        if let Form::Uncooked = self.form {
+            return Ok(self.describe(&self.names(pattern)?));
         }
-        let assets = cli.open(cli.builder(false), &[source])?;
-        let mut names: Vec<_> = assets.list("**")?.into_iter().map(|file| file.name).collect();
+        let glob = Glob::new(pattern).map_err(|error| Error::new("pick", pattern, error))?;
+        let mut catalog = self.all()?;
+        catalog.entries.retain(|entry| {
+            glob.matches(entry.file())
+                || glob.looks_inside(entry.file()) && glob.matches(entry.name())
+        });
+        Ok(catalog)
+    }
+
+    /// Everything in a pack, sorted by name; or the files, and all the parts that they name.
+    pub(crate) fn all(&self) -> Result<Catalog, Error> {
+        match &self.form {
+            Form::Uncooked => self.files_and_named_parts(),
+            Form::Local(pack) => Ok(Catalog { entries: pack.entries()?, errors: Vec::new() }),
+            Form::Remote => {
+                let mut names = [self.names("**")?, self.names(ALL_PARTS)?].concat();
+                names.sort_unstable();
+                names.dedup();
+                Ok(self.describe(&names))
+            }
+        }
+    }
+
+    fn files_and_named_parts(&self) -> Result<Catalog, Error> {
+        let mut names = self.names("**")?;
         let mut seen: HashSet<_> = names.iter().cloned().collect();
-        let mut all = Self::default();
+        let mut all = Catalog::default();
         while !names.is_empty() {
-            let Self { mut entries, errors } = Self::of_names(&assets, &names);
+            let Catalog { mut entries, errors } = self.describe(&names);
             // An edge may spell a name in another letter case than its entry does.
             let asked: HashSet<_> = names.iter().map(String::as_str).collect();
             entries
@@ -38,14 +101,18 @@ impl Catalog {
         Ok(all)
     }
 
+    fn names(&self, pattern: &str) -> Result<Vec<String>, Error> {
+        Ok(self.assets.list(pattern)?.into_iter().map(|listing| listing.name).collect())
+    }
+
     /// The entries of `names`, found on all cores.
-    pub(crate) fn of_names(assets: &Assets, names: &[String]) -> Self {
+    fn describe(&self, names: &[String]) -> Catalog {
         let bar = progress::of_names("reading", names.len());
-        let found = names.par_iter().map(|name| assets.entry(name)).inspect(|_| bar.inc(1));
+        let found = names.par_iter().map(|name| self.assets.entry(name)).inspect(|_| bar.inc(1));
         let (entries, errors) = found.partition_map(|found| match found {
             Ok(entry) => Either::Left(entry),
             Err(error) => Either::Right(error),
         });
-        Self { entries, errors }
+        Catalog { entries, errors }
     }
 }

@@ -15,7 +15,8 @@ pub(crate) struct Destination {
 impl Destination {
     /// Makes `folder`, unless it is inside one of `sources`.
     pub(crate) fn create(folder: &Path, sources: &[PathBuf]) -> io::Result<Self> {
-        let sources = sources.iter().map(fs::canonicalize).collect::<Result<_, _>>()?;
+        // A URL or a pipe is nowhere on disk.
+        let sources = sources.iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
         let destination = Self { root: resolve(folder)?, sources };
         destination.refuse_source(&destination.root)?;
         fs::create_dir_all(&destination.root)?;

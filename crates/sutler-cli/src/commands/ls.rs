@@ -7,11 +7,11 @@ use std::{
 };
 
 use serde::Serialize;
-use sutler::{Entry, Error, Glob, Kind, Size, name, source::Pack};
+use sutler::{Entry, Kind, Size, name};
 
 use crate::{
     Cli,
-    catalog::Catalog,
+    catalog::{Form, Inspected},
     report::{Escaped, Problem, Report, Stopped, as_text},
     sources::Sources,
 };
@@ -28,7 +28,9 @@ impl Ls {
     pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
         let (mut rows, mut errors) = (BTreeMap::<String, Row>::new(), Vec::new());
         for path in &self.sources.paths {
-            let (catalog, in_pack) = (self.pick(cli, path)?, !path.is_dir());
+            let source = Inspected::open(cli, path)?;
+            let catalog = source.pick(self.sources.pattern())?;
+            let in_pack = !matches!(source.form, Form::Uncooked);
             // As in the runtime, a later source hides a name in any letter case.
             let later: HashSet<_> =
                 catalog.entries.iter().map(|it| name::fold(it.name())).collect();
@@ -40,22 +42,6 @@ impl Ls {
         }
         self.sources.check_picked(rows.len() + errors.len())?;
         Ok(Listed { rows: rows.into_values().collect(), errors })
-    }
-
-    fn pick(&self, cli: &Cli, source: &Path) -> Result<Catalog, Error> {
-        let pattern = self.sources.pattern();
-        if source.is_dir() {
-            let assets = cli.open(cli.builder(false), &[source])?;
-            let names: Vec<_> = assets.list(pattern)?.into_iter().map(|file| file.name).collect();
-            return Ok(Catalog::of_names(&assets, &names));
-        }
-        let glob = Glob::new(pattern).map_err(|error| Error::new("pick", pattern, error))?;
-        let mut entries = Pack::open(source)?.entries()?;
-        entries.retain(|entry| {
-            glob.matches(entry.file())
-                || glob.looks_inside(entry.file()) && glob.matches(entry.name())
-        });
-        Ok(Catalog { entries, errors: Vec::new() })
     }
 }
 
@@ -73,7 +59,7 @@ struct Row {
     #[serde(serialize_with = "as_text")]
     kind: Kind,
     size: u64,
-    /// Its bytes in a pack. A folder has none.
+    /// Its bytes in a pack. A folder or a zip has none.
     stored: Option<u64>,
     needs: Vec<String>,
     refers: Vec<String>,

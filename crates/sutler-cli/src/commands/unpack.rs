@@ -3,7 +3,7 @@
 use std::{
     fmt,
     io::{self, BufRead, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use rayon::prelude::*;
@@ -11,15 +11,20 @@ use serde::Serialize;
 use sutler::{
     Assets, Entry, Error, ImageFile, Input, Kind, Listing, LoadError, Resource, Size, Stream,
     Texture,
+    source::{Files, Zip},
 };
 
 use crate::{
     Cli,
+    catalog::{is_uncooked, place},
     destination::Destination,
     progress,
     report::{Escaped, Problem, Report, Stopped, count},
     sources::Sources,
 };
+
+/// Of how many entries that are left out of a zip the reason is shown.
+const MOST_REASONS: usize = 5;
 
 /// Write resources back as files, under their names
 #[derive(clap::Args)]
@@ -34,19 +39,32 @@ pub(crate) struct Unpack {
 
 impl Unpack {
     pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
-        let assets = cli.open(cli.builder(false), &self.sources.paths)?;
+        // Files that were never cooked are copied as they are, unless their parts are asked for.
+        let raw = !self.sources.pattern().contains('#');
+        let assets = cli.open(cli.builder(raw), &self.sources.paths)?;
         let picked = self.sources.pick(&assets)?;
         let folder = self.output.display().to_string();
         let destination = Destination::create(&self.output, &self.sources.paths)
             .map_err(|error| Error::new("unpack into", &folder, error))?;
 
+        let mut report = Unpacked { folder, ..Unpacked::default() };
+        if self.sources.only.is_none() {
+            let zips = self.sources.paths.iter().filter(|path| Zip::is_at(path));
+            report.warnings.extend(zips.filter_map(|zip| left_out(&assets, zip, &picked)));
+        }
+        let mut queue: Vec<_> = picked.iter().collect();
+        if !self.sources.paths.iter().any(|path| is_uncooked(path)) {
+            queue.sort_by_cached_key(|listing| place(&assets.entry(&listing.name).ok()?));
+        }
+
         let (unpacker, bar) =
             (Unpacker { assets, destination }, progress::of_names("unpacking", picked.len()));
-        let results: Vec<_> =
-            picked.par_iter().map(|it| unpacker.unpack(it)).inspect(|_| bar.inc(1)).collect();
-
-        let mut report = Unpacked { folder, ..Unpacked::default() };
-        for (listing, result) in picked.iter().zip(results) {
+        let unpack =
+            |listing| check_is_no_folder(listing, &picked).and_then(|()| unpacker.unpack(listing));
+        let results = queue.into_iter().par_bridge().map(|listing| (listing, unpack(listing)));
+        let mut results: Vec<_> = results.inspect(|_| bar.inc(1)).collect();
+        results.sort_unstable_by_key(|(listing, _)| &listing.name);
+        for (listing, result) in results {
             match result {
                 Ok(written) => report.add(listing.kind, written),
                 Err(error) => report.errors.push(error.into()),
@@ -54,6 +72,28 @@ impl Unpack {
         }
         Ok(Unpacked { failed: report.errors.len(), ..report })
     }
+}
+
+/// A zip can use one name for a file and for a folder. The folder gets it, whichever comes first.
+fn check_is_no_folder(file: &Listing, sorted: &[Listing]) -> Result<(), Error> {
+    let folder = format!("{}/", file.name);
+    let next = sorted.get(sorted.partition_point(|other| other.name < folder));
+    next.filter(|next| next.name.starts_with(&folder)).map_or(Ok(()), |inside| {
+        let why = format!("it is also the folder that \"{}\" is in", inside.name);
+        Err(Error::new("write", &file.name, why))
+    })
+}
+
+/// Says what is in the zip at `path` and not among the `sorted` names, if anything is.
+fn left_out(assets: &Assets, path: &Path, sorted: &[Listing]) -> Option<String> {
+    let mut files = Zip::open(path).ok()?.list(&|_| true).ok()?;
+    files.retain(|file| sorted.binary_search_by(|it| it.name.cmp(&file.name)).is_err());
+    files.sort_unstable_by_key(|file| file.position);
+    let reasons: Vec<_> = files.iter().filter_map(|file| assets.stream(&file.name).err()).collect();
+    let head =
+        format!("{} has {} that unpack leaves out", path.display(), count(reasons.len(), "entry"));
+    let shown = reasons.iter().take(MOST_REASONS).map(|reason| format!("\n  {reason}"));
+    (!reasons.is_empty()).then(|| head + &shown.collect::<String>())
 }
 
 struct Unpacker {

@@ -1,4 +1,4 @@
-//! `sutler verify`: checks all of a pack.
+//! `sutler verify`: checks all of a source.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -8,30 +8,35 @@ use std::{
 
 use rayon::prelude::*;
 use serde::Serialize;
-use sutler::{BlockInfo, Entry, Error, ErrorKind, LoadError, Size, name, source::Pack};
+use sutler::{Assets, BlockInfo, Entry, Error, ErrorKind, LoadError, Size, name, source::Pack};
 
 use crate::{
     Cli,
-    catalog::Catalog,
+    catalog::{Catalog, Form, Inspected, place},
     progress,
     report::{Problem, Report, Stopped, count},
 };
 
-/// Check and decode every block of a pack
+/// Check and decode every block of a pack, or every file of a folder or a zip
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sutler verify game.pack")]
 pub(crate) struct Verify {
-    /// The pack; or a folder, whose files are cooked and whose references are followed
-    pack: PathBuf,
+    /// A pack, its URL or -; or a folder or a zip, whose files are cooked and whose references are followed
+    source: PathBuf,
 }
 
 impl Verify {
     pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
-        let Catalog { entries, mut errors } = Catalog::of(cli, &self.pack)?;
+        let source = Inspected::open(cli, &self.source)?;
+        let Catalog { entries, mut errors } = source.all()?;
         let (names, bytes) = (entries.len() + errors.len(), entries.iter().map(Entry::size));
         let bytes = bytes.fold(0, u64::saturating_add);
-        if !self.pack.is_dir() {
-            errors = damaged(&Pack::open(&self.pack)?, &entries);
+        // Files have been read to be described.
+        if !matches!(source.form, Form::Uncooked) {
+            errors.extend(match &source.form {
+                Form::Local(pack) => damaged(pack, &entries),
+                _ => unreadable(&source.assets, &entries),
+            });
             let named: HashSet<_> = errors.iter().map(|error| error.name().to_owned()).collect();
             errors.extend(dangling(&entries).filter(|error| !named.contains(error.name())));
         }
@@ -61,6 +66,17 @@ fn damaged(pack: &Pack, entries: &[Entry]) -> Vec<Error> {
         Some(Error::new("read", entry.name(), error.duplicate()))
     };
     entries.iter().filter_map(first_error).collect()
+}
+
+/// One error for each entry that cannot be fetched.
+fn unreadable(assets: &Assets, entries: &[Entry]) -> Vec<Error> {
+    let mut entries: Vec<_> = entries.iter().collect();
+    entries.sort_by_key(|entry| place(entry));
+    let bar = progress::of_names("checking", entries.len());
+    let failures = entries.into_iter().par_bridge().map(|entry| assets.fetch(entry.name()).err());
+    let mut errors: Vec<_> = failures.inspect(|_| bar.inc(1)).flatten().collect();
+    errors.sort_by(|a, b| a.name().cmp(b.name()));
+    errors
 }
 
 /// One error for each entry with an edge to a name that the pack lacks, as `--keep-going` can leave.

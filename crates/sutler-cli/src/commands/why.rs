@@ -11,7 +11,7 @@ use sutler::{Entry, Error, Kind, name};
 
 use crate::{
     Cli,
-    catalog::Catalog,
+    catalog::{Catalog, Inspected},
     report::{Escaped, Report, Stopped},
 };
 
@@ -25,7 +25,7 @@ const MOST_BRANCHES: usize = 64;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sutler why game.pack props/crate.png")]
 pub(crate) struct Why {
-    /// A folder or a pack
+    /// A folder, a zip, a pack, a URL, or - for a pack on standard input
     source: PathBuf,
     /// The resource
     name: String,
@@ -33,9 +33,10 @@ pub(crate) struct Why {
 
 impl Why {
     pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
+        let source = Inspected::open(cli, &self.source)?;
         // The runtime's own lookup, for its spellings and its advice on a missing name.
-        let start = cli.open(cli.builder(false), &[&self.source])?.entry(&self.name)?;
-        let Catalog { entries, errors } = Catalog::of(cli, &self.source)?;
+        let start = source.assets.entry(&self.name)?;
+        let Catalog { entries, errors } = source.all()?;
         let warnings = errors.iter().map(Error::to_string).collect();
         Ok(Reasons { warnings, ..Reasons::find(&start, &entries) })
     }

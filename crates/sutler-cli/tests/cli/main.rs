@@ -9,3 +9,4 @@ mod load;
 mod sandbox;
 mod studio;
 mod unpack;
+mod zip;
