@@ -3,7 +3,7 @@
 use std::{
     cell::RefCell,
     future::ready,
-    io::{Read, Seek, SeekFrom},
+    io::{self, Read, Seek, SeekFrom},
     sync::{
         Arc, Mutex, MutexGuard, OnceLock, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -89,7 +89,8 @@ impl Cooking {
         let Some(cooker) = self.project.treatment(&file.name).1 else {
             let description =
                 Description::Estimated { name: file.name, kind: Kind::BYTES, size: file.size };
-            let effort = file.size.saturating_add(FILE_EFFORT);
+            // Files that have a position are in an archive, which opens them with no system call.
+            let effort = file.size.saturating_add(if position == 0 { FILE_EFFORT } else { 0 });
             return Ok(Some(Found { position, effort, ..Found::new(description) }));
         };
         let mut head = [0; AnyCooker::HEAD_LEN];
@@ -194,13 +195,6 @@ impl Cooking {
                 || LoadError::new(ErrorKind::Source, "its file changed while it was loading");
             return Ok(Fetched { entry: None, blocks: blocks.ok_or_else(changed)? });
         }
-        if found.kind() == Kind::BYTES {
-            let settings = self.project.rules.settings(found.name());
-            if settings.finders().next().is_none() {
-                let lifetime = if settings.fixed() { Lifetime::Fixed } else { Lifetime::Kept };
-                return self.fetch_plain(found.name(), lifetime, memory);
-            }
-        }
         let memory = RefCell::new(memory);
         let mut parts = self.cook(found.name(), None, &|len| memory.borrow_mut().buffer(len))?;
         if parts.len() > 1
@@ -222,24 +216,31 @@ impl Cooking {
         })
     }
 
-    /// Reads a file that has nothing to cook. Each chunk is hashed while it is still in the CPU's cache.
-    fn fetch_plain(
-        &self,
-        name: &str,
-        lifetime: Lifetime,
-        memory: &mut Memory,
-    ) -> Result<Fetched, LoadError> {
-        let mut file = self.project.open(name)?;
-        let (mut buffer, mut read) = (memory.buffer(usize::try_from(file.size)?)?, Ok(()));
-        let chunks = buffer.chunks_mut(Shape::default().chunk_len());
-        let id = ContentId::of_chunks(chunks.map_while(|chunk| {
-            read = file.reader.read_exact(chunk);
-            read.is_ok().then(|| ContentId::of(chunk))
-        }));
-        read.map_err(|error| LoadError::new(ErrorKind::Source, error))?;
-        let blocks = vec![BlockDraft { id, len: file.size, lifetime, ..BlockDraft::default() }];
-        let entry = EntryDraft { blocks, ..EntryDraft::new(name, Kind::BYTES) }.finish()?;
-        Ok(Fetched { entry: Some(entry), blocks: vec![buffer.into()] })
+    /// The lifetime of its one block, if `found` is a file with nothing to cook.
+    fn plain_lifetime(&self, found: &Found) -> Option<Lifetime> {
+        let is_plain = found.entry().is_none() && found.kind() == Kind::BYTES;
+        let settings = is_plain.then(|| self.project.rules.settings(found.name()))?;
+        let lifetime = if settings.fixed() { Lifetime::Fixed } else { Lifetime::Kept };
+        settings.finders().next().is_none().then_some(lifetime)
+    }
+
+    fn fetch_all(&self, batch: &[&Found], memory: &mut Memory) -> Vec<Result<Fetched, LoadError>> {
+        let mut fetched = Vec::with_capacity(batch.len());
+        while let rest @ [first, ..] = &batch[fetched.len()..] {
+            let lifetimes: Vec<_> = rest.iter().map_while(|it| self.plain_lifetime(it)).collect();
+            if lifetimes.is_empty() {
+                fetched.push(self.fetch(first, memory));
+                continue;
+            }
+            let names: Vec<_> = rest[..lifetimes.len()].iter().map(|found| found.name()).collect();
+            let mut asked = names.iter().zip(lifetimes);
+            self.project.files.open_each(&names, &mut |file| {
+                let (name, lifetime) = asked.next().expect("each file is opened once");
+                fetched.push(read_plain(name, lifetime, file, memory));
+            });
+            assert!(asked.next().is_none(), "each file is opened");
+        }
+        fetched
     }
 
     fn piece(
@@ -293,6 +294,27 @@ impl Cooking {
     }
 }
 
+/// Reads a file that has nothing to cook. Each chunk is hashed while it is still in the CPU's cache.
+fn read_plain(
+    name: &str,
+    lifetime: Lifetime,
+    file: io::Result<(u64, &mut dyn Read)>,
+    memory: &mut Memory,
+) -> Result<Fetched, LoadError> {
+    let unreadable = |error| LoadError::new(ErrorKind::Source, error);
+    let (len, reader) = file.map_err(unreadable)?;
+    let (mut buffer, mut read) = (memory.buffer(usize::try_from(len)?)?, Ok(()));
+    let chunks = buffer.chunks_mut(Shape::default().chunk_len());
+    let id = ContentId::of_chunks(chunks.map_while(|chunk| {
+        read = reader.read_exact(chunk);
+        read.is_ok().then(|| ContentId::of(chunk))
+    }));
+    read.map_err(unreadable)?;
+    let blocks = vec![BlockDraft { id, len, lifetime, ..BlockDraft::default() }];
+    let entry = EntryDraft { blocks, ..EntryDraft::new(name, Kind::BYTES) }.finish()?;
+    Ok(Fetched { entry: Some(entry), blocks: vec![buffer.into()] })
+}
+
 impl Source for Cooking {
     fn label(&self) -> &str {
         self.project.files.label()
@@ -311,7 +333,7 @@ impl Source for Cooking {
         memory: &'a mut Memory,
         _: &'a Crew,
     ) -> Task<'a, Vec<Result<Fetched, LoadError>>> {
-        Box::pin(ready(batch.iter().map(|found| self.fetch(found, memory)).collect()))
+        Box::pin(ready(self.fetch_all(batch, memory)))
     }
 
     fn read_piece<'a>(

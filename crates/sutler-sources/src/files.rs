@@ -24,6 +24,17 @@ pub trait Files: Send + Sync + 'static {
     /// Opens the file with exactly this name. A caller closes one file before it opens the next.
     fn open(&self, name: &str) -> io::Result<OpenFile>;
 
+    /// Opens each of `names` in turn, and lends it to `take` with its length. An archive can thus read
+    /// neighbours at once.
+    fn open_each(&self, names: &[&str], take: &mut dyn FnMut(io::Result<(u64, &mut dyn Read)>)) {
+        for name in names {
+            match self.open(name) {
+                Ok(mut file) => take(Ok((file.size, &mut file.reader))),
+                Err(error) => take(Err(error)),
+            }
+        }
+    }
+
     /// The files that `wanted` could mean: at least the one with that name or, if there is none, all
     /// that have it in another letter case.
     fn candidates(&self, wanted: &str) -> io::Result<Vec<FileInfo>> {

@@ -1,6 +1,10 @@
 //! The bytes of a zip, and where in them its directory is.
 
-use std::{fmt::Display, io};
+use std::{
+    fmt::Display,
+    io,
+    task::{Context, Poll, Waker},
+};
 
 use rawzip::{RECOMMENDED_BUFFER_SIZE, ReaderAt, ZipArchive, ZipLocator};
 use sutler_pack::{FormatError, index::Header};
@@ -24,7 +28,7 @@ const MOST_ENDS: usize = 4;
 
 pub(super) struct Archive {
     ranges: Box<dyn Ranges>,
-    len: u64,
+    pub(super) len: u64,
 }
 
 /// The archive's bytes from `start` on.
@@ -54,7 +58,12 @@ impl Archive {
     }
 
     pub(super) fn read(&self, offset: u64, into: &mut [u8]) -> io::Result<()> {
-        block_on(self.ranges.read(offset, into))
+        let mut read = self.ranges.read(offset, into);
+        // A file answers at once, and is not worth a waker.
+        match read.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => result,
+            Poll::Pending => block_on(read),
+        }
     }
 
     fn bytes_at<const N: usize>(&self, offset: u64) -> Option<[u8; N]> {

@@ -15,6 +15,8 @@ use super::{
 const BUFFER_LEN: usize = 256 << 10;
 /// The shortest record.
 const RECORD_LEN: u64 = 46;
+/// On average.
+const KEYS_IN_SPAN: usize = 4;
 /// The attribute by which DOS marks a folder.
 const DOS_FOLDER: u32 = 0x10;
 
@@ -26,6 +28,8 @@ pub(super) struct Index {
     members: Vec<(Range<u32>, Member)>,
     /// For each name, a hash of it without letter case above its place in `members`, sorted.
     keys: Vec<u64>,
+    /// Where in `keys` each equal span of hashes starts, which spares a search most of its cache misses.
+    spans: Vec<u32>,
 }
 
 fn hash_of(key: u64) -> u32 {
@@ -81,7 +85,17 @@ impl Index {
             alike.sort_unstable_by_key(|key| (self.get(*key).0, !key));
         }
         keys.dedup_by(|a, b| is_alike(a, b) && self.get(*a).0 == self.get(*b).0);
+        self.spans = vec![0; keys.len() / KEYS_IN_SPAN + 1];
+        let mut at = 0;
+        for span in 0..self.spans.len() {
+            at += keys[at..].iter().take_while(|key| self.span(hash_of(**key)) < span).count();
+            self.spans[span] = at as u32;
+        }
         self.keys = keys;
+    }
+
+    fn span(&self, hash: u32) -> usize {
+        hash_of(u64::from(hash) * self.spans.len() as u64) as usize
     }
 
     /// Entries that share their data would let a small archive expand without any bound.
@@ -111,7 +125,10 @@ impl Index {
     /// The entries called `name` in any letter case, and rarely another.
     pub(super) fn alike(&self, name: &str) -> impl Iterator<Item = (&str, &Member)> {
         let hash = name_key(name) as u32;
-        let rest = &self.keys[self.keys.partition_point(|key| hash_of(*key) < hash)..];
+        let span = self.span(hash);
+        let end = self.spans.get(span + 1).map_or(self.keys.len(), |end| *end as usize);
+        let near = &self.keys[self.spans[span] as usize..end];
+        let rest = &near[near.partition_point(|key| hash_of(*key) < hash)..];
         rest.iter().take_while(move |key| hash_of(**key) == hash).map(|key| self.get(*key))
     }
 }

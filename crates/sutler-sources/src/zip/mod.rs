@@ -5,9 +5,10 @@ mod index;
 mod member;
 mod names;
 mod reader;
+mod window;
 
 use std::{
-    io,
+    io::{self, Read},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -20,6 +21,7 @@ use self::{
     index::Index,
     member::{Fault, Member},
     reader::{Reader, Shared},
+    window::Window,
 };
 use crate::{FileInfo, FileRanges, Files, Oddity, OpenFile, Ranges, folder::has_settled, stamp};
 
@@ -108,6 +110,13 @@ impl Zip {
         FileInfo { oddity: Some(oddity), ..FileInfo::new(name, 0) }
     }
 
+    /// The entry with exactly this name, if it may be read.
+    fn member(&self, name: &str) -> io::Result<Member> {
+        let found = self.index.alike(name).find(|(own, _)| *own == name);
+        let (_, member) = found.ok_or(io::ErrorKind::NotFound)?;
+        self.fault(member).map_or(Ok(*member), |fault| Err(self.refusal(name, member, fault)))
+    }
+
     fn refusal(&self, name: &str, member: &Member, fault: Fault) -> io::Error {
         io::Error::other(match fault {
             Fault::Damaged => return damaged("the directory gives it an impossible size or place"),
@@ -153,13 +162,27 @@ impl Files for Zip {
     }
 
     fn open(&self, name: &str) -> io::Result<OpenFile> {
-        let found = self.index.alike(name).find(|(own, _)| *own == name);
-        let (_, member) = found.ok_or(io::ErrorKind::NotFound)?;
-        if let Some(fault) = self.fault(member) {
-            return Err(self.refusal(name, member, fault));
-        }
-        let reader = Reader::new(self.shared.clone(), *member)?;
+        let member = self.member(name)?;
+        let reader = Reader::new(self.shared.clone(), Window::default(), member)?;
         Ok(OpenFile { size: member.size, reader: Box::new(reader) })
+    }
+
+    fn open_each(&self, names: &[&str], take: &mut dyn FnMut(io::Result<(u64, &mut dyn Read)>)) {
+        let mut members =
+            names.iter().map(|name| self.member(name)).collect::<Vec<_>>().into_iter();
+        let (mut buffer, mut window) = ([0; Window::LONGEST], Window::default());
+        while let Some(member) = members.next() {
+            if let Ok(first) = &member
+                && !window.has(first)
+            {
+                let next = members.as_slice().iter().flatten();
+                window = Window::read(&self.shared.archive, first, next, &mut buffer);
+            }
+            match member.and_then(|it| Ok((it.size, Reader::new(&*self.shared, window, it)?))) {
+                Ok((size, mut reader)) => take(Ok((size, &mut reader))),
+                Err(error) => take(Err(error)),
+            }
+        }
     }
 
     fn candidates(&self, wanted: &str) -> io::Result<Vec<FileInfo>> {

@@ -4,7 +4,8 @@ use std::{
     cell::Cell,
     io::{self, Read, Seek, SeekFrom},
     mem,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    ops::{Deref, Range},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use rawzip::CompressionMethod;
@@ -14,6 +15,7 @@ use super::{
     archive::{Archive, LOCAL_HEADER},
     damaged,
     member::{HEADER_LEN, Member},
+    window::Window,
 };
 
 /// The most that one read returns, so that it is checked while it is in the CPU's cache.
@@ -60,7 +62,7 @@ struct Inflater {
     state: Inflate,
     input: Vec<u8>,
     /// The part of `input` that `state` has yet to see.
-    unread: std::ops::Range<usize>,
+    unread: Range<usize>,
 }
 
 impl Inflater {
@@ -74,11 +76,11 @@ impl Inflater {
         spare
     }
 
-    /// Inflates the `len` bytes at `start` until `into` is full or they end, and says how much it filled.
+    /// Inflates `len` bytes until `into` is full or they end, and says how much it filled.
     fn fill(
         &mut self,
-        archive: &Archive,
-        (start, len): (u64, u64),
+        read: impl Fn(u64, &mut [u8]) -> io::Result<()>,
+        len: u64,
         into: &mut [u8],
     ) -> io::Result<usize> {
         let mut filled = 0;
@@ -87,7 +89,7 @@ impl Inflater {
             if self.unread.is_empty() && before.0 < len {
                 let wanted = (2 * into.len()).clamp(SHORTEST_INPUT, LONGEST_INPUT);
                 self.unread = 0..(len - before.0).min(wanted as u64) as usize;
-                archive.read(start + before.0, &mut self.input[self.unread.clone()])?;
+                read(before.0, &mut self.input[self.unread.clone()])?;
             }
             let input = &self.input[self.unread.clone()];
             let status = self.state.decompress(input, &mut into[filled..], InflateFlush::NoFlush);
@@ -105,8 +107,9 @@ impl Inflater {
 }
 
 /// An entry's bytes. The read that reaches their end fails unless all of them are whole.
-pub(super) struct Reader {
-    shared: Arc<Shared>,
+pub(super) struct Reader<'a, S: Deref<Target = Shared>> {
+    shared: S,
+    window: Window<'a>,
     member: Member,
     /// Where the data starts in the file.
     start: u64,
@@ -115,10 +118,10 @@ pub(super) struct Reader {
     has_sought: bool,
 }
 
-impl Reader {
-    pub(super) fn new(shared: Arc<Shared>, member: Member) -> io::Result<Self> {
+impl<'a, S: Deref<Target = Shared>> Reader<'a, S> {
+    pub(super) fn new(shared: S, window: Window<'a>, member: Member) -> io::Result<Self> {
         let mut header = [0; HEADER_LEN];
-        shared.archive.read(member.offset, &mut header)?;
+        window.copy(&shared.archive, member.offset, &mut header)?;
         if !header.starts_with(&LOCAL_HEADER) {
             return Err(damaged("its header is not where the directory says"));
         }
@@ -127,6 +130,7 @@ impl Reader {
         let start = member.offset + HEADER_LEN as u64 + name_len + extra_len;
         Ok(Self {
             shared,
+            window,
             member,
             start,
             position: 0,
@@ -169,12 +173,12 @@ impl Reader {
     fn advance(&mut self, into: &mut [u8]) -> io::Result<()> {
         let (archive, Member { size, stored_size, .. }) = (&self.shared.archive, self.member);
         let done = self.progress.done + into.len() as u64;
+        let read = |at, into: &mut [u8]| self.window.copy(archive, self.start + at, into);
         if self.is_stored() {
-            archive.read(self.start + self.progress.done, into)?;
+            read(self.progress.done, into)?;
         } else {
             let inflater = self.progress.inflater.get_or_insert_with(Inflater::take);
-            let mut fill =
-                |into: &mut [u8]| inflater.fill(archive, (self.start, stored_size), into);
+            let mut fill = |into: &mut [u8]| inflater.fill(read, stored_size, into);
             if fill(into)? < into.len() || done == size && fill(&mut [0])? > 0 {
                 return Err(damaged("its size is not the one in the directory"));
             }
@@ -202,7 +206,7 @@ impl Reader {
     }
 }
 
-impl Read for Reader {
+impl<S: Deref<Target = Shared>> Read for Reader<'_, S> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let left = self.member.size.saturating_sub(self.position);
         let len = left.min(into.len().min(LONGEST_READ) as u64) as usize;
@@ -215,7 +219,7 @@ impl Read for Reader {
     }
 }
 
-impl Seek for Reader {
+impl<S: Deref<Target = Shared>> Seek for Reader<'_, S> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let position = match to {
             SeekFrom::Start(position) => Some(position),
@@ -230,7 +234,7 @@ impl Seek for Reader {
     }
 }
 
-impl Drop for Reader {
+impl<S: Deref<Target = Shared>> Drop for Reader<'_, S> {
     fn drop(&mut self) {
         let progress = mem::take(&mut self.progress);
         // A stored entry that has been checked need not be again, unless that costs a single read.
