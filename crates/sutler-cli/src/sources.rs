@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use sutler::{Assets, Error, Glob, Listing};
+use sutler::{Assets, Error, Glob, Listing, source::Pipe};
 
 #[derive(clap::Args)]
 pub(crate) struct Sources {
-    /// Folders and packs; a later one wins over an earlier one
+    /// Folders, zips, packs, URLs, tcp://HOST:PORT, or - for a pack on standard input; a later one wins
     #[arg(value_name = "SOURCE", required = true)]
     pub(crate) paths: Vec<PathBuf>,
     /// Only this name, this folder or what this pattern picks, such as '**/*.png'
@@ -22,6 +22,11 @@ impl Sources {
     /// The pattern of `--only`, or one that picks every file.
     pub(crate) fn pattern(&self) -> &str {
         self.only.as_deref().unwrap_or("**")
+    }
+
+    /// Whether one of them is a stream, which can be read only once and from front to back.
+    pub(crate) fn has_pipe(&self) -> bool {
+        self.paths.iter().any(Pipe::is_at)
     }
 
     /// What the command is about, sorted by name.

@@ -10,7 +10,7 @@ use std::{
 };
 
 use serde::Serialize;
-use sutler::{Assets, Entry, Error, ErrorKind, Kind, Level, Listing, Prefetch, Size};
+use sutler::{Assets, Entry, Error, ErrorKind, Kind, Level, Listing, Prefetch, Size, source::Pipe};
 
 use crate::{
     Cli, progress,
@@ -20,13 +20,16 @@ use crate::{
 
 /// How many loads a sweep asks for ahead of the one that it waits for.
 const WINDOW: usize = 256;
+/// How far ahead those may lie in a stream: near enough that one which is evicted can be read again.
+const STREAM_WINDOW: u64 = Pipe::KEEP / 2;
 const REDRAW: Duration = Duration::from_millis(100);
 
 /// Load resources as a game would, and report the time and memory
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sutler load game.pack --level town.level.toml --budget 64MiB
-  sutler load game.pack mods/hd --only '**/*.png' --sweep")]
+  sutler load game.pack mods/hd --only '**/*.png' --sweep
+  sutler load - --sweep --budget 64MiB < game.pack")]
 pub(crate) struct Load {
     #[command(flatten)]
     sources: Sources,
@@ -82,7 +85,7 @@ impl Load {
     fn load_picked(&self, assets: &Assets, loaded: &mut Loaded) -> Result<Option<Level>, Error> {
         let picked = self.sources.pick(assets)?;
         if self.sweep {
-            loaded.sweep(assets, &picked);
+            loaded.sweep(assets, &picked, self.sources.has_pipe());
             return Ok(None);
         }
         let level = assets.level_of(picked.iter().map(|listing| &listing.name));
@@ -97,7 +100,7 @@ impl Load {
             }
             Ok(level) if self.sweep => {
                 let members = loaded.members(assets, level);
-                loaded.sweep(assets, &members);
+                loaded.sweep(assets, &members, self.sources.has_pipe());
             }
             Ok(_) => return Some(loaded.hold(assets.level(name), &[])),
             Err(error) => loaded.count(Err(error)),
@@ -141,17 +144,28 @@ impl Loaded {
         level
     }
 
-    /// Loads each resource and drops it, with a bounded number on their way.
-    fn sweep(&mut self, assets: &Assets, picked: &[Listing]) {
+    /// Loads each resource and drops it, with a bounded number on their way. A stream is followed
+    /// in the order of arrival.
+    fn sweep(&mut self, assets: &Assets, picked: &[Listing], is_piped: bool) {
         let (levels, others): (Vec<_>, Vec<_>) =
             picked.iter().partition(|listing| listing.kind == Kind::LEVEL);
         let bar = progress::of_names("loading", others.len());
-        let mut ahead = others.into_iter().map(|listing| assets.prefetch_listed(listing));
-        let mut window: VecDeque<Prefetch> = ahead.by_ref().take(WINDOW).collect();
-        while let Some(next) = window.pop_front() {
+        let place = |listing: &Listing| if is_piped { arrival(assets, &listing.name) } else { 0 };
+        let mut ahead: Vec<_> = others.into_iter().map(|it| (place(it), it)).collect();
+        ahead.sort_by_key(|(place, _)| *place);
+        let mut ahead = ahead.into_iter().peekable();
+        let mut window = VecDeque::<(u64, Prefetch)>::new();
+        loop {
+            while let Some((place, listing)) = ahead.next_if(|(place, _)| {
+                let is_near = window
+                    .front()
+                    .is_none_or(|(first, _)| place.saturating_sub(*first) <= STREAM_WINDOW);
+                is_near && window.len() < WINDOW
+            }) {
+                window.push_back((place, assets.prefetch_listed(listing)));
+            }
+            let Some((_, next)) = window.pop_front() else { break };
             self.count(next.wait());
-            drop(next);
-            window.extend(ahead.next());
             bar.inc(1);
         }
         // To load a level is to hold all its members, so a sweep only sees that they exist.
@@ -186,6 +200,19 @@ impl Loaded {
         *if result.is_ok() { &mut self.loaded } else { &mut self.failed } += 1;
         self.errors.extend(result.err().map(Problem::from));
     }
+}
+
+/// How much of a stream has to arrive for a resource's blocks or, if it has none, for those of its
+/// needs. What cannot be found takes nothing, and fails when it is read.
+fn arrival(assets: &Assets, name: &str) -> u64 {
+    let end = |entry: &Entry| {
+        entry.blocks().map(|block| block.place.offset.saturating_add(block.stored_len())).max()
+    };
+    let of_needs = |entry: &Entry| {
+        let needs = entry.needs().filter(|_| entry.kind() != Kind::LEVEL);
+        needs.filter_map(|need| end(&assets.entry(need).ok()?)).max()
+    };
+    assets.entry(name).ok().and_then(|entry| end(&entry).or_else(|| of_needs(&entry))).unwrap_or(0)
 }
 
 /// Whether `name` is what the runtime calls a level that was made in code.

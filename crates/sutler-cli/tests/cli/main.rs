@@ -6,6 +6,7 @@ mod inspect;
 #[cfg(unix)]
 mod limits;
 mod load;
+mod pipes;
 mod sandbox;
 mod studio;
 mod unpack;

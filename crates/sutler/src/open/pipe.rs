@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use sutler_sources::Pipe;
+
 use super::{Opened, Opener};
 
 /// The source at `place`, if it is a pipe or a TCP connection.
-pub(super) fn open(_opener: &Opener, _place: &Path) -> Option<Opened> {
-    None
+pub(super) fn open(_: &Opener, place: &Path) -> Option<Opened> {
+    Pipe::is_at(place).then(|| Ok(Box::new(Pipe::open(place)?) as _))
 }

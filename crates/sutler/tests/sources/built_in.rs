@@ -1,6 +1,9 @@
 //! The suite on the sources that are on this machine.
 
-use std::fs;
+use std::{
+    fs::{self, File},
+    io::Write,
+};
 
 use sutler::{
     Assets, Bytes, Lifetime,
@@ -9,6 +12,7 @@ use sutler::{
         suite::{self, Failures},
     },
 };
+use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 #[test]
 fn a_folder_passes_the_suite() -> Result<(), Failures> {
@@ -40,6 +44,23 @@ fn a_pack_in_segments_passes_the_suite() -> Result<(), Failures> {
             fixture.cook().segment_size(256 << 10).write(&path)?;
         }
         Ok(builder.mount(path))
+    })
+}
+
+#[test]
+fn a_zip_passes_the_suite_stored_and_deflated() -> Result<(), Failures> {
+    [CompressionMethod::Stored, CompressionMethod::Deflated].into_iter().try_for_each(|method| {
+        suite::run(|fixture, builder| {
+            let path = fixture.pack().with_extension("pk3");
+            if let Ok(mut zip) = File::create_new(&path).map(ZipWriter::new) {
+                for (name, bytes) in fixture.files() {
+                    zip.start_file(name, SimpleFileOptions::default().compression_method(method))?;
+                    zip.write_all(bytes)?;
+                }
+                zip.finish()?;
+            }
+            Ok(builder.mount(path))
+        })
     })
 }
 

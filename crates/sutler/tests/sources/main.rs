@@ -2,3 +2,5 @@
 
 mod built_in;
 mod own;
+mod pipe;
+mod tcp;
