@@ -19,7 +19,8 @@ fn main() -> Result<()> {
     match task.job.as_str() {
         "warm" => prepare(&task, |mut file| io::copy(&mut file, &mut io::sink()).map(drop)),
         "evict" => prepare(&task, |file| Ok(fadvise(file, 0, None, Advice::DontNeed)?)),
-        "zip" => zip(&task),
+        "zip" => zip(&task, CompressionMethod::Stored),
+        "deflate" => zip(&task, CompressionMethod::Deflated),
         "generate" => generate(&task),
         "repaint" => repaint(&task.path),
         _ => Err(task.unknown_job()),
@@ -49,9 +50,9 @@ fn recall_memory() -> Result<()> {
     Ok(())
 }
 
-/// Writes a stored zip of the folder named by the option, or of generated files without one.
-fn zip(task: &Task) -> Result<()> {
-    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+/// Writes a zip of the folder named by the option, or of generated files without one.
+fn zip(task: &Task, method: CompressionMethod) -> Result<()> {
+    let options = SimpleFileOptions::default().compression_method(method);
     let mut zip = ZipWriter::new(BufWriter::new(File::create(&task.path)?));
     for name in &task.names {
         zip.start_file(name, options)?;

@@ -17,5 +17,8 @@ struct Sources;
 #[doc = include_str!("../../../docs/streaming.md")]
 struct Streaming;
 
+#[doc = include_str!("../../../docs/zip.md")]
+struct Zips;
+
 #[doc = include_str!("../../../README.md")]
 struct Readme;

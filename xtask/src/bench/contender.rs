@@ -13,6 +13,8 @@ pub(super) struct Contender {
 }
 
 pub(super) const SUTLER: Contender = Contender { name: "sutler", program: OURS, option: None };
+pub(super) const SUTLER_RAW: Contender =
+    Contender { program: Program::new("ours", "raw"), ..SUTLER };
 pub(super) const ASSETS_MANAGER: Contender = Contender::peer("assets_manager", "assets-manager");
 pub(super) const BEVY: Contender = Contender::peer("bevy_asset", "bevy-asset");
 pub(super) const BEVY_BLOCKING: Contender =

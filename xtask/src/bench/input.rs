@@ -85,10 +85,19 @@ impl Input {
 
     /// A stored zip of this folder.
     pub(super) fn zip(&self) -> Self {
+        self.archive(&format!("{}.zip", self.label), "zip")
+    }
+
+    /// A zip of this folder in which every entry is deflated, at the usual level.
+    pub(super) fn deflated_zip(&self) -> Self {
+        self.archive(&format!("{}-deflated.zip", self.label), "deflate")
+    }
+
+    fn archive(&self, label: &str, job: &'static str) -> Self {
         let folder = self.clone();
-        Self::new(&format!("{}.zip", self.label), &self.names, move |zip| {
+        Self::new(label, &self.names, move |zip| {
             let (names, folder) = (&folder.names, folder.ready()?);
-            let write = || output(names.job(CHORES, "zip", zip)?.arg(folder)).map(drop);
+            let write = || output(names.job(CHORES, job, zip)?.arg(folder)).map(drop);
             make(zip, &[&names.file, folder], write)
         })
     }

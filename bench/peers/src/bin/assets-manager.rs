@@ -1,4 +1,4 @@
-//! assets_manager on a folder or a mapped, stored zip, with hot reloading compiled out.
+//! assets_manager on a folder or a mapped zip, with hot reloading compiled out.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! PhysFS on a folder or a stored zip, through its C API.
+//! PhysFS on a folder or a zip, through its C API.
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::Path;

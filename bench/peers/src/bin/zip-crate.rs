@@ -1,4 +1,4 @@
-//! The zip crate on a mapped, stored zip.
+//! The zip crate on a mapped zip.
 
 use std::io::{Cursor, Read};
 
