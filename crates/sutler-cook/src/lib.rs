@@ -20,3 +20,4 @@ pub use left_out::LeftOut;
 pub use on_demand::Cooking;
 pub use packing::{Cook, CookError, CookProgress, CookReport, Stage, Tally};
 pub use project::Recipe;
+pub use rules::{check_key as check_toml_key, parse as parse_toml};

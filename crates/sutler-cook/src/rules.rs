@@ -71,7 +71,7 @@ struct Finders {
 }
 
 /// Reads TOML. A Windows path between double quotes is no TOML, so the error says how to write one.
-pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, LoadError> {
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, LoadError> {
     toml::from_str(text).map_err(|error| {
         let advice = if error.message().contains("escape") {
             "write paths with `/`, or between 'single quotes'"
@@ -86,8 +86,8 @@ fn line_of<T>(text: &str, at: &Spanned<T>) -> usize {
     1 + text[..at.span().start].matches('\n').count()
 }
 
-/// Fails, with the nearest known key, unless `key` is known.
-pub(crate) fn check_key<'a>(
+/// Fails, with its line in `text` and the nearest known key, unless `key` is known.
+pub fn check_key<'a>(
     text: &str,
     key: &Spanned<String>,
     known: impl IntoIterator<Item = &'a str>,
