@@ -2,12 +2,13 @@
 
 use sutler_cook::{Cooked, Cooker, Job};
 use sutler_pack::{Kind, Lifetime, codec::Shape};
-use sutler_runtime::{LoadError, Resource};
+use sutler_runtime::{Block, LoadError, Resource};
 
 use crate::{
-    Texture,
-    header::Stored,
+    EncodedImage, Region, Texture,
+    header::{Header, Stored},
     image::{Codec, MAX_PIXELS},
+    layout::{Format, Layout},
 };
 
 /// Cooks PNG and JPEG files into [`Texture`]s. A file's content decides which of the two it is.
@@ -16,12 +17,39 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextureCooker;
 
+impl TextureCooker {
+    /// The variant that is RGBA8 and has no transparent border, as in `elf.png#trimmed`.
+    pub const TRIMMED: &str = "trimmed";
+
+    /// A texture's entry of RGBA8 pixels, for another cooker to add as a part.
+    pub fn entry(width: u32, height: u32, pixels: impl Into<Block>) -> Cooked {
+        entry(Layout { width, height, format: Format::Rgba8 }, pixels.into())
+    }
+}
+
+fn entry(layout: Layout, pixels: Block) -> Cooked {
+    let element = layout.format.pixel_len() as u8;
+    let shape = Shape { element, row: layout.width.saturating_mul(element.into()) };
+    let header = Header { layout, stored: Stored::Pixels }.to_bytes();
+    Cooked::new().kind(Texture::KIND).header(header).block_as(pixels, shape, Lifetime::Kept)
+}
+
+fn trimmed(job: &Job<'_>, image: &EncodedImage<'_>) -> Result<Cooked, LoadError> {
+    let whole = image.to_rgba8()?;
+    let region = Region::new(image.rect().width, &whole).trimmed();
+    let region = region.ok_or("it is fully transparent, so trimming leaves nothing")?;
+    let mut pixels = job.buffer(region.rect().area() as usize * 4)?;
+    region.copy_to(&mut pixels);
+    Ok(TextureCooker::entry(region.rect().width, region.rect().height, pixels))
+}
+
 impl Cooker for TextureCooker {
     const KIND: Kind = Texture::KIND;
     const QUICK: bool = true;
     const EXTENSIONS: &[&str] = &["png", "jpg", "jpeg"];
     const VERSION: u32 = 2;
     const SETTINGS: &[&str] = &["max_pixels"];
+    const VARIANTS: &[&str] = &[Self::TRIMMED];
 
     fn cook(&self, job: &Job<'_>) -> Result<Cooked, LoadError> {
         let file = job.bytes();
@@ -29,23 +57,22 @@ impl Cooker for TextureCooker {
         let image = Codec::of(file).map_err(help)?.scan(file)?;
         let max_pixels = job.setting("max_pixels")?.unwrap_or(MAX_PIXELS);
         let layout = image.checked(file.len() as u64, max_pixels)?;
+        if job.variant().is_some() {
+            return trimmed(job, &EncodedImage::new(file, max_pixels)?);
+        }
         let decode = || {
             let mut pixels = job.buffer(layout.len())?;
             (image.decode)(file, &mut pixels).map(|()| pixels)
         };
 
-        let cooked = Cooked::new().header(image.header.to_bytes());
         Ok(match image.header.stored {
-            Stored::Pixels => {
-                let element = layout.format.pixel_len() as u8;
-                let shape = Shape { element, row: layout.width.saturating_mul(element.into()) };
-                cooked.block_as(decode()?, shape, Lifetime::Kept)
-            }
+            Stored::Pixels => entry(layout, decode()?.into()),
             Stored::Jpeg { .. } => {
                 // On demand, the loader runs next and finds the same faults.
                 if job.is_for_pack() {
                     decode()?;
                 }
+                let cooked = Cooked::new().header(image.header.to_bytes());
                 cooked.block_as(job.copy(file)?, Shape::default(), Lifetime::Discard)
             }
         })

@@ -6,6 +6,9 @@
 //! | 1 | the [`Format`] of the loaded pixels |
 //! | 1 | what the block is: 0 for the pixels, 1 for a JPEG file |
 //! | 8 | only for a JPEG: the scratch that decoding it takes |
+//!
+//! An entry with no header *stands for* the first texture that it refers to, and its blocks mean
+//! nothing here. That is how an animated file gives its first frame.
 
 use sutler_runtime::LoadError;
 

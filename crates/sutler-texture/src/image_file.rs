@@ -8,6 +8,7 @@ use sutler_runtime::{Block, Input, LoadError, Resource};
 use crate::{
     Texture,
     header::{Header, Stored},
+    texture::stood_for,
 };
 
 /// A texture as a file: a JPEG as it was, anything else as a PNG of the same pixels and depth.
@@ -18,6 +19,12 @@ impl Resource for ImageFile {
     const KIND: Kind = Texture::KIND;
 
     fn load(mut input: Input<'_>) -> Result<Self, LoadError> {
+        if input.header().is_empty() {
+            let other = stood_for::<Self>(&input)?;
+            let mut file = input.buffer(other.len())?;
+            file.copy_from_slice(&other);
+            return Ok(Self(file.into()));
+        }
         let header = Header::parse(input.header())?;
         match header.stored {
             Stored::Jpeg { .. } => {

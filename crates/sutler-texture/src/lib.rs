@@ -5,6 +5,8 @@
 
 #[cfg(feature = "cook")]
 mod cooker;
+#[cfg(feature = "cook")]
+mod encoded;
 mod header;
 mod image;
 mod image_file;
@@ -13,12 +15,16 @@ mod jpeg;
 mod layout;
 #[cfg(feature = "png")]
 mod png;
+mod region;
 mod texture;
 #[cfg(any(feature = "png", feature = "jpeg"))]
 mod widen;
 
 #[cfg(feature = "cook")]
 pub use cooker::TextureCooker;
+#[cfg(feature = "cook")]
+pub use encoded::EncodedImage;
 pub use image_file::ImageFile;
 pub use layout::Format;
+pub use region::{Rect, Region};
 pub use texture::Texture;

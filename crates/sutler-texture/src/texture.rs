@@ -1,7 +1,7 @@
 //! A picture in memory.
 
 use sutler_pack::{Entry, Kind};
-use sutler_runtime::{Block, Cost, Input, LoadError, Resource};
+use sutler_runtime::{Block, Cost, Input, LoadError, Ref, Resource};
 
 use crate::{
     header::{Header, Stored},
@@ -9,11 +9,27 @@ use crate::{
     layout::{Format, Layout},
 };
 
-/// A picture, with exactly the pixels of its file.
+/// The other kind whose entries stand for a texture.
+const ANIMATION: Kind = Kind::new("animation");
+
+/// A picture, with exactly the pixels of its file, or of an animation's first frame.
 #[derive(Debug)]
 pub struct Texture {
     layout: Layout,
-    pixels: Block,
+    pixels: Pixels,
+}
+
+#[derive(Debug)]
+enum Pixels {
+    Own(Block),
+    /// Those of the texture that the entry stands for, which has its own.
+    Shared(Ref<Texture>),
+}
+
+/// What an entry with no header stands for.
+pub(crate) fn stood_for<T: Resource>(input: &Input<'_>) -> Result<Ref<T>, LoadError> {
+    let first = input.refers::<T>().into_iter().next().ok_or("its entry has no picture")?;
+    input.need(&format!("/{}", first.name()))
 }
 
 impl Texture {
@@ -45,12 +61,28 @@ impl Texture {
 
     /// The pixels, row by row from the top left, with no padding.
     pub fn pixels(&self) -> &[u8] {
-        &self.pixels
+        match &self.pixels {
+            Pixels::Own(pixels) => pixels,
+            Pixels::Shared(other) => other.pixels(),
+        }
+    }
+
+    /// The width, height and format that the header of a texture's entry declares.
+    pub fn declared(header: &[u8]) -> Result<(u32, u32, Format), LoadError> {
+        let Layout { width, height, format } = Header::parse(header)?.layout;
+        Ok((width, height, format))
+    }
+
+    fn sharing(other: Ref<Self>) -> Self {
+        match &other.pixels {
+            Pixels::Own(_) => Self { layout: other.layout, pixels: Pixels::Shared(other) },
+            Pixels::Shared(owner) => Self::sharing(owner.clone()),
+        }
     }
 
     fn of(layout: Layout, pixels: Block) -> Result<Self, LoadError> {
         layout.check(&pixels)?;
-        Ok(Self { layout, pixels })
+        Ok(Self { layout, pixels: Pixels::Own(pixels) })
     }
 
     /// Decodes the image file in the entry's block.
@@ -74,6 +106,8 @@ impl Resource for Texture {
     fn load(mut input: Input<'_>) -> Result<Self, LoadError> {
         if input.kind() == Kind::BYTES {
             return Self::decode(input, MAX_PIXELS);
+        } else if input.header().is_empty() {
+            return stood_for(&input).map(Self::sharing);
         }
         let Header { layout, stored } = Header::parse(input.header())?;
         match stored {
@@ -84,12 +118,12 @@ impl Resource for Texture {
     }
 
     fn accepts(kind: Kind) -> bool {
-        kind == Self::KIND || kind == Kind::BYTES
+        kind == Self::KIND || kind == Kind::BYTES || kind == ANIMATION
     }
 
     fn cost(entry: &Entry) -> Cost {
         // A raw file's size is known only once it is read, so its loader asks for the room.
-        if entry.kind() == Kind::BYTES {
+        if entry.kind() == Kind::BYTES || entry.header().is_empty() {
             return Cost::default();
         }
         match Header::parse(entry.header()) {

@@ -6,13 +6,19 @@ use sutler_texture::Texture;
 /// Has levels build the built-in types.
 pub(crate) fn register(manager: &Manager) {
     manager.register::<Texture>();
+    #[cfg(feature = "sprite")]
+    manager.register::<sutler_sprite::Animation>();
 }
 
 /// A recipe with the built-in cookers.
 #[cfg(feature = "cook")]
 pub fn recipe() -> crate::Recipe {
     let mut recipe = crate::Recipe::default();
-    recipe.cookers = recipe.cookers.with(sutler_texture::TextureCooker);
+    #[cfg(feature = "sprite")]
+    let cookers = recipe.cookers.with(crate::ImageCooker).with(crate::AnimationCooker);
+    #[cfg(not(feature = "sprite"))]
+    let cookers = recipe.cookers.with(crate::TextureCooker);
+    recipe.cookers = cookers;
     recipe
 }
 

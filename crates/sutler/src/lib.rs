@@ -44,6 +44,8 @@ pub use sutler_runtime::{
     Origin, Pool, PoolStats, Prefetch, Progress, Ref, Resource, SOURCE_PART, Stats, Stream, View,
 };
 pub use sutler_sources::include_pack;
+#[cfg(feature = "sprite")]
+pub use sutler_sprite::*;
 pub use sutler_texture::*;
 
 /// Where bytes come from, and what a source of your own is made of.

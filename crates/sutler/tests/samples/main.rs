@@ -6,5 +6,7 @@ mod games;
 mod jpeg;
 mod png;
 mod reference;
+mod sprite;
+mod sprite_sheets;
 mod suite;
 mod zip;

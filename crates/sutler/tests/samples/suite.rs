@@ -12,12 +12,12 @@ pub(crate) fn folder_in(variable: &str) -> PathBuf {
 }
 
 pub(crate) struct Suite {
-    root: PathBuf,
-    folder: Assets,
+    pub(crate) root: PathBuf,
+    pub(crate) folder: Assets,
     pub(crate) pack: Assets,
     /// What the cook refused.
     pub(crate) broken: Vec<Error>,
-    _output: TempDir,
+    _temporary: Vec<TempDir>,
 }
 
 impl Suite {
@@ -25,12 +25,26 @@ impl Suite {
         Self::cook(folder_in("SUTLER_SAMPLES").join(path))
     }
 
+    /// A copy of the samples that `glob` picks, with `rules` as its `sutler.toml`.
+    pub(crate) fn with_rules(path: &str, glob: &str, rules: &str) -> Self {
+        let (from, copy) = (folder_in("SUTLER_SAMPLES").join(path), TempDir::new().unwrap());
+        for listing in Assets::open(&from).unwrap().list(glob).unwrap() {
+            let to = copy.path().join(&listing.name);
+            fs::create_dir_all(to.parent().unwrap()).unwrap();
+            fs::copy(from.join(listing.name), to).unwrap();
+        }
+        fs::write(copy.path().join("sutler.toml"), rules).unwrap();
+        let mut suite = Self::cook(copy.path().into());
+        suite._temporary.push(copy);
+        suite
+    }
+
     pub(crate) fn cook(root: PathBuf) -> Self {
         let output = TempDir::new().unwrap();
         let pack = output.path().join("samples.pack");
         let report = sutler::cook(&root).unwrap().no_cache().keep_going(true).write(&pack).unwrap();
         let (folder, pack) = (Assets::open(&root).unwrap(), Assets::open(pack).unwrap());
-        Self { root, folder, pack, broken: report.broken, _output: output }
+        Self { root, folder, pack, broken: report.broken, _temporary: vec![output] }
     }
 
     pub(crate) fn names(&self, glob: &str) -> Vec<String> {

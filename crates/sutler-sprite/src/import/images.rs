@@ -1,0 +1,102 @@
+//! Reads and decodes the image files that a file names, on all cores and a few at a time.
+
+use std::{num::NonZero, panic, thread};
+
+use sutler_cook::Job;
+use sutler_runtime::LoadError;
+use sutler_texture::{EncodedImage, Format, Rect, Region};
+
+use super::limits::Limits;
+
+/// The area that is decoded at once, unless one image has more: for a pack, and in a running game.
+const PACK_BATCH: u64 = 64 << 20;
+const GAME_BATCH: u64 = 4 << 20;
+/// The area that makes up for starting a thread.
+const THREAD_AREA: u64 = 1 << 18;
+
+pub(super) struct Picture {
+    pub(super) rect: Rect,
+    pub(super) is_rgba8: bool,
+    /// RGBA8, or nothing if they were not wanted.
+    pub(super) pixels: Vec<u8>,
+}
+
+impl Picture {
+    /// A part of the picture, whose file is called `name`.
+    pub(super) fn crop(&self, name: &str, part: Rect) -> Result<Region<'_>, LoadError> {
+        Region::new(self.rect.width, &self.pixels).crop(part).ok_or_else(|| {
+            let (Rect { x, y, width, height }, whole) = (part, self.rect);
+            let image = format!("\"{name}\", which is {} x {}", whole.width, whole.height);
+            format!("its {width} x {height} pixels at {x}, {y} reach outside {image}").into()
+        })
+    }
+}
+
+fn in_image(reference: &str) -> impl Fn(LoadError) -> LoadError {
+    move |error| error.context(format!("its image \"{}\"", reference.trim_start_matches('/')))
+}
+
+pub(super) fn decode_one(job: &Job<'_>, limits: &Limits, name: &str) -> Result<Picture, LoadError> {
+    let file = job.read(name)?;
+    let image = EncodedImage::new(&file, limits.pixels).map_err(in_image(name))?;
+    limits.draw(image.rect().area())?;
+    picture(&image, true).map_err(in_image(name))
+}
+
+fn picture(image: &EncodedImage<'_>, is_wanted: bool) -> Result<Picture, LoadError> {
+    let pixels = if is_wanted { image.to_rgba8()? } else { Vec::new() };
+    Ok(Picture { rect: image.rect(), is_rgba8: image.format() == Format::Rgba8, pixels })
+}
+
+/// Gives each of the files to `take`, in order and with its index. `wants` says whether to decode one.
+pub(super) fn decode_each(
+    job: &Job<'_>,
+    limits: &Limits,
+    references: &[&str],
+    wants: impl Fn(usize, &EncodedImage<'_>) -> bool,
+    mut take: impl FnMut(usize, Picture) -> Result<(), LoadError>,
+) -> Result<(), LoadError> {
+    let most = if job.is_for_pack() { PACK_BATCH } else { GAME_BATCH };
+    let (mut batch, mut area) = (Vec::new(), 0);
+    for (at, reference) in references.iter().enumerate() {
+        let file = job.read(reference)?;
+        let image = EncodedImage::new(&file, limits.pixels).map_err(in_image(reference))?;
+        let (own, is_wanted) = (image.rect().area(), wants(at, &image));
+        limits.draw(if is_wanted { own } else { 0 })?;
+        area += own;
+        batch.push((at, file, is_wanted));
+        // The next image is likely to be as large as this one.
+        if area + own > most || at + 1 == references.len() {
+            let max_pixels = limits.pixels;
+            let pictures = map_in_parallel(&batch, area / THREAD_AREA, |(at, file, is_wanted)| {
+                let image = EncodedImage::new(file, max_pixels)?;
+                picture(&image, *is_wanted).map_err(in_image(references[*at]))
+            });
+            batch.drain(..).zip(pictures).try_for_each(|((at, ..), it)| take(at, it?))?;
+            area = 0;
+        }
+    }
+    Ok(())
+}
+
+fn map_in_parallel<T: Sync, U: Send>(
+    items: &[T],
+    threads: u64,
+    map: impl Fn(&T) -> U + Sync,
+) -> Vec<U> {
+    let all = |items: &[T]| items.iter().map(&map).collect::<Vec<_>>();
+    if threads < 2 {
+        return all(items);
+    }
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(threads as usize);
+    thread::scope(|scope| {
+        let mut shares = items.chunks(items.len().div_ceil(threads));
+        let own = shares.next().unwrap_or_default();
+        let others: Vec<_> = shares.map(|share| scope.spawn(|| all(share))).collect();
+        let mut results = all(own);
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| panic::resume_unwind(panic)));
+        }
+        results
+    })
+}

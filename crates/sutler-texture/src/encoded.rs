@@ -1,0 +1,72 @@
+//! An image file, for the cookers of things that are made from images.
+
+use sutler_runtime::LoadError;
+
+use crate::{
+    image::{Codec, Image},
+    layout::Format,
+    region::Rect,
+};
+
+/// A PNG or JPEG file whose headers have been read and checked.
+pub struct EncodedImage<'a> {
+    file: &'a [u8],
+    image: Image,
+}
+
+impl<'a> EncodedImage<'a> {
+    /// Fails if the file is of another format, or declares an area of more than `max_pixels`.
+    pub fn new(file: &'a [u8], max_pixels: u64) -> Result<Self, LoadError> {
+        let image = Codec::of(file)?.scan(file)?;
+        image.checked(file.len() as u64, max_pixels)?;
+        Ok(Self { file, image })
+    }
+
+    /// All of the picture.
+    pub fn rect(&self) -> Rect {
+        Rect::whole(self.image.header.layout.width, self.image.header.layout.height)
+    }
+
+    /// The format that it has as a [`Texture`](crate::Texture).
+    pub fn format(&self) -> Format {
+        self.image.header.layout.format
+    }
+
+    /// Whether the headers leave room for a transparent pixel.
+    pub fn has_alpha(&self) -> bool {
+        const COLOR_TYPE: usize = 25;
+        const ALPHA: u8 = 4;
+        matches!(Codec::of(self.file), Ok(Codec::Png))
+            && (self.file[COLOR_TYPE] & ALPHA != 0 || has_early_chunk(self.file, b"tRNS"))
+    }
+
+    /// Whether `file` is a PNG that declares an animation.
+    pub fn is_animated(file: &[u8]) -> bool {
+        matches!(Codec::of(file), Ok(Codec::Png)) && has_early_chunk(file, b"acTL")
+    }
+
+    /// Decodes it to RGBA8. A deeper sample gives its high byte.
+    pub fn to_rgba8(&self) -> Result<Vec<u8>, LoadError> {
+        let mut pixels = vec![0; self.image.header.layout.len()];
+        (self.image.decode)(self.file, &mut pixels)?;
+        Ok(match self.format() {
+            Format::Rgba8 => pixels,
+            Format::Rgba16 => pixels.as_chunks().0.iter().map(|[_, high]| *high).collect(),
+        })
+    }
+}
+
+/// Whether a PNG has the chunk before its pixels.
+fn has_early_chunk(png: &[u8], wanted: &[u8; 4]) -> bool {
+    let mut rest = &png[8..];
+    while let [l0, l1, l2, l3, t0, t1, t2, t3, ..] = *rest
+        && [t0, t1, t2, t3] != *b"IDAT"
+    {
+        if [t0, t1, t2, t3] == *wanted {
+            return true;
+        }
+        let len = u32::from_be_bytes([l0, l1, l2, l3]) as usize;
+        rest = rest.get(len.saturating_add(12)..).unwrap_or_default();
+    }
+    false
+}
