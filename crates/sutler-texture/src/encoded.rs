@@ -37,12 +37,14 @@ impl<'a> EncodedImage<'a> {
         const COLOR_TYPE: usize = 25;
         const ALPHA: u8 = 4;
         matches!(Codec::of(self.file), Ok(Codec::Png))
-            && (self.file[COLOR_TYPE] & ALPHA != 0 || has_early_chunk(self.file, b"tRNS"))
+            && (self.file[COLOR_TYPE] & ALPHA != 0
+                || early_chunks(self.file).any(|tag| tag == *b"tRNS"))
     }
 
-    /// Whether `file` is a PNG that declares an animation.
+    /// Whether `file` is a PNG that declares an animation, and only once.
     pub fn is_animated(file: &[u8]) -> bool {
-        matches!(Codec::of(file), Ok(Codec::Png)) && has_early_chunk(file, b"acTL")
+        matches!(Codec::of(file), Ok(Codec::Png))
+            && early_chunks(file).filter(|tag| tag == b"acTL").count() == 1
     }
 
     /// Decodes it to RGBA8. A deeper sample gives its high byte.
@@ -56,17 +58,14 @@ impl<'a> EncodedImage<'a> {
     }
 }
 
-/// Whether a PNG has the chunk before its pixels.
-fn has_early_chunk(png: &[u8], wanted: &[u8; 4]) -> bool {
+/// The types of a PNG's chunks before its pixels.
+fn early_chunks(png: &[u8]) -> impl Iterator<Item = [u8; 4]> {
     let mut rest = &png[8..];
-    while let [l0, l1, l2, l3, t0, t1, t2, t3, ..] = *rest
-        && [t0, t1, t2, t3] != *b"IDAT"
-    {
-        if [t0, t1, t2, t3] == *wanted {
-            return true;
-        }
+    let next = move || {
+        let [l0, l1, l2, l3, tag @ ..] = *rest.first_chunk::<8>()?;
         let len = u32::from_be_bytes([l0, l1, l2, l3]) as usize;
         rest = rest.get(len.saturating_add(12)..).unwrap_or_default();
-    }
-    false
+        Some(tag)
+    };
+    std::iter::from_fn(next).take_while(|tag| tag != b"IDAT")
 }
