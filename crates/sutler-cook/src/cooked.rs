@@ -1,7 +1,7 @@
 //! What a cooker returns.
 
 use sutler_pack::{Kind, Lifetime, codec::Shape};
-use sutler_runtime::Block;
+use sutler_runtime::{Block, LoadError, saves::SavedState};
 
 /// An entry that a cooker has made, and any parts of the same file.
 ///
@@ -49,6 +49,23 @@ impl Cooked {
     pub fn block_as(mut self, bytes: impl Into<Block>, shape: Shape, lifetime: Lifetime) -> Self {
         self.blocks.push((bytes.into(), shape, lifetime));
         self
+    }
+
+    /// Adds a saved block: mutable state whose first value is `zero`, and which the loader reaches with
+    /// [`Input::saved`](sutler_runtime::Input::saved). An entry can have one of each type.
+    pub fn saved(self, zero: &impl SavedState) -> Result<Self, LoadError> {
+        self.saved_formerly(zero, [""; 0])
+    }
+
+    /// As [`Cooked::saved`], for a resource that was renamed. It takes over the state that a savegame has
+    /// under the first of the `old_names` that is no longer a resource. They are references.
+    pub fn saved_formerly(
+        self,
+        zero: &impl SavedState,
+        old_names: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<Self, LoadError> {
+        let old_names: Vec<_> = old_names.into_iter().map(Into::into).collect();
+        Ok(self.block_as(zero.to_block(&old_names)?, Shape::default(), Lifetime::Saved))
     }
 
     /// Adds references to what must be ready before this entry is. Needs may not form a cycle.

@@ -11,6 +11,7 @@ pub mod hash;
 pub mod index;
 mod kind;
 pub mod name;
+pub mod save;
 mod size;
 mod wire;
 

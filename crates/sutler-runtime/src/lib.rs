@@ -3,6 +3,7 @@
 //!
 //! Games use it through the `sutler` crate. `docs/architecture.md` has the map and the invariants.
 
+pub mod atomic;
 mod bytes;
 mod claim;
 mod config;

@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all.
+//! The cook's files that appear whole or not at all, and are removed if it gives up on them.
 
 use std::{
     fs::{self, File},
@@ -6,43 +6,23 @@ use std::{
     path::Path,
 };
 
-use tempfile::{NamedTempFile, TempDir};
-
-const PREFIX: &str = ".sutler-";
-const SUFFIX: &str = ".partial";
+pub(super) use sutler_runtime::atomic::sweep;
+use sutler_runtime::atomic::{create_partial, partial_path};
+use tempfile::{NamedTempFile, TempDir, TempPath};
 
 /// A hidden file in `folder`, to be renamed once it is whole. It is locked, so that [`sweep`] can tell
 /// it from one that a killed cook left.
 pub(super) fn partial(folder: &Path) -> io::Result<NamedTempFile> {
-    let open = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-    let file = tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder, open)?;
-    // Where there are no locks, `sweep` cannot take one either.
-    let _ = file.as_file().lock();
-    Ok(file)
+    let path = partial_path(folder);
+    Ok(NamedTempFile::from_parts(create_partial(&path)?, TempPath::try_from_path(path)?))
 }
 
 /// A hidden folder in `folder` for one cook, with the lock that keeps [`sweep`] from it.
 pub(super) fn scratch_folder(folder: &Path) -> io::Result<(TempDir, Option<File>)> {
-    let scratch = tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).tempdir_in(folder)?;
+    let name = partial_path(Path::new(""));
+    let scratch = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir_in(folder)?;
     let lock = File::open(scratch.path()).ok().filter(|lock| lock.lock().is_ok());
     Ok((scratch, lock))
-}
-
-/// Removes the partial files and scratch folders in `folder` that nobody is writing.
-pub(super) fn sweep(folder: &Path) {
-    let is_ours = |name: &str| name.starts_with(PREFIX) && name.ends_with(SUFFIX);
-    let children = fs::read_dir(folder).into_iter().flatten().flatten();
-    for child in children.filter(|child| child.file_name().to_str().is_some_and(is_ours)) {
-        let path = child.path();
-        // An empty one may be so new that it is not locked yet.
-        let is_used = match fs::read_dir(&path) {
-            Ok(mut content) => content.next().is_some(),
-            Err(_) => child.metadata().is_ok_and(|metadata| metadata.len() > 0),
-        };
-        if is_used && File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
-            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
-        }
-    }
 }
 
 /// Gives `file` its real name.
