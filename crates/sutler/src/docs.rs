@@ -11,6 +11,9 @@ struct CustomTypes;
 #[doc = include_str!("../../../docs/loading.md")]
 struct Loading;
 
+#[doc = include_str!("../../../docs/saving.md")]
+struct Saving;
+
 #[doc = include_str!("../../../docs/sources.md")]
 struct Sources;
 

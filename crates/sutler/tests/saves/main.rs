@@ -7,6 +7,7 @@ mod files;
 mod fixture;
 mod hostile;
 mod names;
+mod reloading;
 mod restoring;
 mod sample;
 mod threads;
