@@ -118,6 +118,8 @@ struct Cause {
     name: Box<str>,
     source: Option<Box<str>>,
     error: LoadError,
+    /// The loader that failed had looked at other resources.
+    has_needs: bool,
     /// Searching for a near name reads every name, so it waits until the message is wanted.
     search: Option<Stack>,
     nearest: OnceLock<Option<String>>,
@@ -158,6 +160,16 @@ impl Error {
         Self { wanted_by, elided: self.elided + skip, cause: self.cause.clone() }
     }
 
+    /// Notes that the loader whose own error this is had looked at other resources.
+    pub(crate) fn blame_needs_too(&mut self) {
+        Arc::get_mut(&mut self.cause).into_iter().for_each(|cause| cause.has_needs = true);
+    }
+
+    /// Whether a change to something other than the culprit could mend it.
+    pub(crate) fn may_lie_elsewhere(&self) -> bool {
+        self.cause.has_needs || matches!(self.kind(), ErrorKind::Cycle | ErrorKind::Budget)
+    }
+
     /// The resource that was asked for.
     pub fn name(&self) -> &str {
         self.wanted_by.first().unwrap_or(&self.cause.name)
@@ -186,6 +198,7 @@ impl Cause {
             name: name.into(),
             source: None,
             error,
+            has_needs: false,
             search: None,
             nearest: OnceLock::new(),
         }
@@ -194,7 +207,7 @@ impl Cause {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Cause { verb, name, source, error, search, nearest } = &*self.cause;
+        let Cause { verb, name, source, error, search, nearest, .. } = &*self.cause;
         if let [first, rest @ ..] = &*self.wanted_by {
             write!(f, "cannot load \"{first}\": it needs ")?;
             if self.elided > 0 {

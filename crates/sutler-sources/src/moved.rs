@@ -45,28 +45,20 @@ impl Moved {
         Self { source, label, way }
     }
 
-    /// What the source itself calls each of `batch`. It alone knows where an exact entry is stored.
+    /// Each of `batch` as the source itself describes it.
     async fn unmoved(&self, batch: &[&Found]) -> Vec<Result<Found, LoadError>> {
-        let inner = |found: &&Found| self.way.inward(found.name()).unwrap_or_default();
-        let exact: Vec<_> = batch.iter().filter(|it| it.entry().is_some()).map(inner).collect();
-        let exact: Vec<_> = exact.iter().map(String::as_str).collect();
-        let mut described = self.source.describe(&exact).await.into_iter();
-        let unmoved = |found: &&Found| {
-            let Some(entry) = found.entry() else { return Ok(renamed(found, inner(found))) };
-            let is_same =
-                |own: &Entry| self.way.entry(own).is_ok_and(|it| it.content() == entry.content());
-            let own = described.next().transpose()?.flatten();
-            own.filter(|own| own.entry().is_some_and(is_same))
+        let names = batch.iter().map(|found| self.way.inward(found.name()).unwrap_or_default());
+        let names: Vec<_> = names.collect();
+        let described =
+            self.source.describe(&names.iter().map(|it| &**it).collect::<Vec<_>>()).await;
+        let check = |(found, own): (&&Found, Result<Option<Found>, LoadError>)| {
+            let moved =
+                |own: &Found| self.way.entry(own.entry()?).ok().map(|entry| entry.content());
+            own?.filter(|own| moved(own) == found.entry().map(Entry::content))
                 .ok_or_else(|| LoadError::new(ErrorKind::Source, "it changed while it was loading"))
         };
-        batch.iter().map(unmoved).collect()
+        batch.iter().zip(described).map(check).collect()
     }
-}
-
-/// An estimate under another name.
-fn renamed(found: &Found, name: String) -> Found {
-    let description = Description::Estimated { name, kind: found.kind(), size: found.size() };
-    Found { description, ..*found }
 }
 
 /// The rest of `name`, if it is in `folder` in any letter case.
@@ -95,10 +87,13 @@ impl Way {
     }
 
     fn found(&self, found: Found) -> Result<Found, LoadError> {
-        Ok(match found.entry() {
-            Some(entry) => Found { description: Description::Exact(self.entry(entry)?), ..found },
-            None => renamed(&found, self.outward(found.name()).unwrap_or_default()),
-        })
+        let description = match &found.description {
+            Description::Exact(entry) => Description::Exact(self.entry(entry)?),
+            &Description::Estimated { ref name, kind, size } => {
+                Description::Estimated { name: self.outward(name).unwrap_or_default(), kind, size }
+            }
+        };
+        Ok(Found { description, ..found })
     }
 }
 

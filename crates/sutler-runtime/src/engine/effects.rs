@@ -59,6 +59,7 @@ impl Locked<'_> {
     }
 
     fn end(&mut self, id: Id, error: Option<Error>) {
+        self.end_retry(id, error.as_ref());
         self.drop_progress(id, error);
         self.wake_waiters(id);
     }

@@ -154,7 +154,10 @@ impl Locked<'_> {
                 outcome
             }
             Some(End::Again) => Outcome::Again,
-            Some(End::Failed(error)) => {
+            Some(End::Failed(mut error)) => {
+                if !load.asked.is_empty() {
+                    error.blame_needs_too();
+                }
                 self.errors.insert(id, error);
                 Outcome::Failed
             }
@@ -178,6 +181,15 @@ impl Locked<'_> {
             Some(value) if keeps_own_value => _ = self.slots.set(id, Some(value), Vec::new()),
             Some(value) => self.discard(value),
             None => {}
+        }
+        // Now, so that whoever sees the value and drops it has let go of its needs too.
+        for (pin, seen) in load.asked.drain(..) {
+            if !pin.slot().has(seen.as_ref()) {
+                self.discard(seen);
+            } else {
+                drop(seen);
+            }
+            pin.release(self);
         }
         self.apply_effects();
     }

@@ -70,8 +70,8 @@ pub(crate) struct Core {
     inbox: Inbox,
     last_key: AtomicU32,
     closed: AtomicBool,
-    /// A round of reloads only waits for `update`.
-    switch_is_due: AtomicBool,
+    /// A round of reloads waits for `update`, to begin or to switch.
+    awaits_update: AtomicBool,
 }
 
 pub(crate) struct State {
@@ -154,7 +154,7 @@ impl Core {
                 inbox: Inbox::default(),
                 last_key: AtomicU32::new(0),
                 closed: AtomicBool::new(false),
-                switch_is_due: AtomicBool::new(false),
+                awaits_update: AtomicBool::new(false),
             }
         })
     }

@@ -234,6 +234,12 @@ impl Core {
     pub(crate) fn update(self: &Arc<Self>, slice: Duration) {
         let began = self.clock.now();
         self.main_thread.claim();
+        let switch = || {
+            if self.awaits_update.load(SeqCst) {
+                self.lock().switch_if_due();
+            }
+        };
+        switch();
         let mut worked = false;
         while self.step() {
             worked = true;
@@ -241,9 +247,7 @@ impl Core {
                 break;
             }
         }
-        if self.switch_is_due.load(SeqCst) {
-            self.lock().switch_if_due();
-        }
+        switch();
         if self.threads == 0 {
             let mut locked = self.lock();
             let is_idle = !worked && began.saturating_sub(locked.pace.worked) >= IDLE;

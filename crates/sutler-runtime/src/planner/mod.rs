@@ -145,7 +145,7 @@ pub(crate) struct Planner {
     twins: Twins,
     /// Each ready node, after each need that its value was made from.
     users: BTreeSet<(Id, Id)>,
-    /// Ended nodes that may be out of date, and so are not cached.
+    /// Ready nodes that may be out of date, and so are not cached.
     stale: HashSet<Id>,
     /// Families that have not been weighed against the budget yet.
     unweighed: HashSet<u32>,

@@ -58,17 +58,17 @@ impl Planner {
         self.node(id).tenure == Tenure::Made
     }
 
-    /// Hears that the nodes' sources have changed. A load starts again. A value, and all that were
+    /// Hears that the nodes' sources have changed. A load or a failure starts again. A value, and all that were
     /// made from it, leave as soon as nothing claims them and no view is using them.
     pub(crate) fn outdate(&mut self, mut ids: Vec<Id>, touched: &dyn Fn(Id) -> u64) {
         for &id in &ids {
-            if self.state(id) != State::Absent && !self.state(id).has_ended() {
+            if !matches!(self.state(id), State::Absent | State::Ready) {
                 self.restart(id);
             }
         }
         let mut found = Vec::new();
         while let Some(id) = ids.pop() {
-            if self.state(id).has_ended() && !self.is_made(id) && self.stale.insert(id) {
+            if self.state(id) == State::Ready && !self.is_made(id) && self.stale.insert(id) {
                 ids.extend(self.users(id));
                 found.push(id);
             }

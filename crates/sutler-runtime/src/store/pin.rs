@@ -119,6 +119,15 @@ impl Pin {
         self.slot
     }
 
+    /// Drops the pin under the manager's lock, which `drop` would take.
+    pub(crate) fn release(self, locked: &mut Locked<'_>) {
+        let this = ManuallyDrop::new(self);
+        if this.slot.head().pins.fetch_sub(1, AcqRel) == 1 {
+            locked.planner_mut().set_pinned(this.slot.id(), false);
+            locked.discard(ManuallyDrop::into_inner(this.shared_count()));
+        }
+    }
+
     pub(crate) fn identity(&self) -> Identity {
         Identity { core: self.with_core(Arc::clone), slot: self.slot }
     }

@@ -201,6 +201,33 @@ fn a_loader_that_reads_through_a_handle_sees_the_replacement() {
     assert_eq!(copy.get().unwrap().0, "new");
 }
 
+/// Accepts only a text that is not `short`, and does without one that is missing.
+struct Picky(Option<Ref<Text>>);
+
+impl Resource for Picky {
+    fn load(input: Input<'_>) -> Result<Self, LoadError> {
+        match input.need::<Text>(input.text()?).ok() {
+            Some(text) if text.0 == "short" => Err("the text is too short".into()),
+            text => Ok(Self(text)),
+        }
+    }
+}
+
+#[test]
+fn a_parent_that_refused_its_child_or_did_without_it_is_mended_with_it() {
+    for (before, is_held) in [(Some("short"), false), (Some("short"), true), (None, false)] {
+        let files = Editable::of(&[("picky", "text")]);
+        let assets = files.builder().build().unwrap();
+        files.edit(&assets, "text", before);
+        let _text = is_held.then(|| assets.load::<Text>("text"));
+        let picky = assets.load::<Picky>("picky");
+        assert!(picky.wait().ok().is_none_or(|picky| picky.0.is_none()));
+        files.edit(&assets, "text", "long");
+        (0..2).for_each(|_| run(&assets));
+        assert_eq!(picky.get().unwrap().0.as_ref().unwrap().0, "long");
+    }
+}
+
 #[test]
 fn a_loader_that_was_running_during_a_switch_runs_again() {
     let files = Editable::of(&[("ship.node", "gate\nhull.node"), ("hull.node", "wood")]);

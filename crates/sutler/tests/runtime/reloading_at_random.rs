@@ -97,7 +97,13 @@ impl Game {
         self.assets.finish_reloads();
         for name in (0..NAMES).map(name) {
             let tree = |assets: &Assets| assets.load::<Node>(&name).wait().map(|it| it.tree()).ok();
-            assert_eq!(tree(&self.assets), tree(&fresh), "seed {}: {name}", self.seed);
+            assert_eq!(
+                tree(&self.assets),
+                tree(&fresh),
+                "seed {}: {name}: {:?}",
+                self.seed,
+                self.assets.changes()
+            );
         }
     }
 

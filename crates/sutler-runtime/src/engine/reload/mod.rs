@@ -14,7 +14,7 @@ use sutler_pack::hash::ContentId;
 use self::round::Round;
 use super::{Locked, State};
 use crate::{
-    Error, ErrorKind,
+    Error,
     mounts::{ByKey, keys_of},
     planner::{Id, Planner},
     store::Value,
@@ -48,9 +48,18 @@ pub(crate) struct Reloads {
     /// The stand-in of each slot that ever had one, and the other way round.
     stand_ins: HashMap<Id, Id>,
     originals: HashMap<Id, Id>,
+
     /// The suspects of the next round.
     queued: BTreeMap<Id, Order>,
+    /// Whether that need not wait for `update`. A game that mounts, drops its handles and loads again
+    /// need never call it, and a round would keep the old values pinned.
+    may_begin: bool,
+    /// Whether it has more to do than to try failures again.
+    has_news: bool,
     round: Round,
+    /// The slots that had failed and are having another try, and those whose try has given them a value.
+    retrying: HashSet<Id>,
+    recovered: Vec<Id>,
     /// The values whose reload has failed, with why, and whether they are to be rebuilt in any case.
     outdated: HashMap<Id, (Error, bool)>,
     /// What has changed, or failed to, since the game last asked.
@@ -61,7 +70,7 @@ pub(crate) struct Reloads {
 
 impl Reloads {
     pub(crate) fn is_active(&self) -> bool {
-        !self.queued.is_empty() || self.round.is_active()
+        !self.queued.is_empty() || self.round.is_active() || !self.recovered.is_empty()
     }
 
     pub(crate) fn is_stand_in(&self, id: Id) -> bool {
@@ -123,51 +132,72 @@ impl State {
                 self.levels.keys().flat_map(|name| keys_of(name).take(1).flat_map(slots_of)),
             );
         }
-        let keys: HashSet<_> = keys.iter().collect();
-        let outdated = self.reloads.outdated.iter().map(|(id, (error, _))| (id, error));
-        for (&id, error) in self.errors.iter().chain(outdated) {
-            let has_many_causes = matches!(error.kind(), ErrorKind::Cycle | ErrorKind::Budget);
-            if has_many_causes || keys_of(error.culprit()).any(|key| keys.contains(&key)) {
-                ids.push(id);
-            }
+        if self.reloads.round.is_active() {
+            self.reloads.round.mended.extend(keys);
         }
+        ids.extend(self.failures(&keys.iter().copied().collect()));
         ids
+    }
+
+    /// The slots that may have failed to load or to reload because of what `keys` name.
+    fn failures(&self, keys: &HashSet<u64>) -> Vec<Id> {
+        let outdated = self.reloads.outdated.iter().map(|(id, (error, _))| (id, error));
+        let may_be_mended = |(id, error): &(&Id, &Error)| {
+            !self.reloads.is_stand_in(**id)
+                && (error.may_lie_elsewhere()
+                    || keys_of(error.culprit()).any(|key| keys.contains(&key)))
+        };
+        self.errors.iter().chain(outdated).filter(may_be_mended).map(|(id, _)| *id).collect()
     }
 }
 
 impl Locked<'_> {
     /// Hears of a change in the sources, which already answer with what is new.
     pub(crate) fn suspect(&mut self, touched: Touched) {
-        // A game that mounts need not call `update`, and the last round would wait for it for ever.
-        let starts_over = !matches!(touched, Touched::Files(_));
-        if starts_over {
-            self.abandon_round();
-        }
+        let is_remount = !matches!(touched, Touched::Files(_));
+        self.reloads.may_begin |= !is_remount;
+        self.reloads.has_news = true;
         let mut ids = match touched {
-            Touched::Files(keys) | Touched::Mount(keys) => self.suspects(&keys, starts_over),
+            Touched::Files(keys) | Touched::Mount(keys) => self.suspects(&keys, is_remount),
             Touched::All => self.planner.ids().collect(),
         };
         ids.retain(|id| !self.reloads.is_stand_in(*id) && !self.planner.is_made(*id));
+        self.check(ids, is_remount);
+    }
+
+    /// Has those of `ids` that have no value load from the start, and the next round look at the others.
+    fn check(&mut self, mut ids: Vec<Id>, is_remount: bool) {
         ids.sort_unstable();
         ids.dedup();
+        let failed: Vec<_> =
+            ids.iter().copied().filter(|id| self.errors.contains_key(id)).collect();
         self.plan_with_uses(|planner, uses| {
             planner.outdate(ids.clone(), uses);
-            if starts_over && ids.iter().any(|id| planner.is_stale(*id)) {
+            if is_remount && ids.iter().any(|id| planner.is_stale(*id)) {
                 planner.unload_idle_parents(uses);
             }
         });
         self.apply_effects();
+        self.reloads.retrying.extend(failed);
         for id in ids {
-            if self.planner.state(id).has_ended() {
+            if self.slots.get(id).is_ready() || self.reloads.in_round(id) != id {
                 let rebuilds = self.reloads.outdated.get(&id).is_some_and(|(_, it)| *it);
                 self.order(id, if rebuilds { Order::Rebuild } else { Order::Check });
             }
         }
     }
 
+    /// Hears that a load has ended, which is news if it had failed before.
+    pub(super) fn end_retry(&mut self, id: Id, error: Option<&Error>) {
+        if !self.reloads.retrying.is_empty() && self.reloads.retrying.remove(&id) {
+            self.note_change(&self.slots.get(id).name().to_owned(), error.cloned());
+            self.reloads.recovered.extend(error.is_none().then_some(id));
+        }
+    }
+
     /// Gives a slot a value from code in the next round, together with all that is made from it.
     pub(crate) fn replace(&mut self, id: Id, value: Value) {
-        self.changed = true;
+        self.reloads.has_news = true;
         self.order(id, Order::Replace(value));
     }
 
@@ -197,17 +227,13 @@ impl Locked<'_> {
         }
     }
 
-    /// Hears that a slot no longer has the value that it had, so there is nothing to replace.
+    /// Drops what was known about a value that has left its slot.
     pub(super) fn forget_reloads(&mut self, id: Id) {
-        let State { planner, reloads, .. } = &mut **self;
-        if !reloads.contents.is_empty() {
-            reloads.contents.remove(&id);
+        if !self.reloads.contents.is_empty() {
+            self.reloads.contents.remove(&id);
         }
-        if reloads.is_active() || !reloads.outdated.is_empty() {
-            let stand_in = reloads.in_round(id);
-            // A value from code is to take its place in any case.
-            reloads.round.gone.extend((stand_in != id && !planner.is_made(stand_in)).then_some(id));
-            let outdated = reloads.outdated.remove(&id);
+        if !self.reloads.outdated.is_empty() {
+            let outdated = self.reloads.outdated.remove(&id);
             self.discard(outdated);
         }
     }
@@ -223,12 +249,18 @@ impl Locked<'_> {
 
     /// Does what is due as the lock is released.
     pub(super) fn advance_reloads(&mut self) {
+        // A loader may have done without them.
+        while let Some(id) = self.reloads.recovered.pop() {
+            self.rebuild_users(id);
+            self.apply_effects();
+        }
         while self.reloads.is_active() && !self.core.closed.load(Relaxed) && self.advance_round() {
             self.apply_effects();
         }
-        let is_due = self.reloads.round.is_due;
-        self.core.switch_is_due.store(is_due, Relaxed);
-        if is_due || !self.reloads.is_active() {
+        let Reloads { round, queued, .. } = &self.reloads;
+        let awaits_update = if round.is_active() { round.is_due } else { !queued.is_empty() };
+        self.core.awaits_update.store(awaits_update, Relaxed);
+        if awaits_update || !self.reloads.is_active() {
             let waiters = std::mem::take(&mut self.reloads.waiters);
             self.wake.extend(waiters);
         }

@@ -14,10 +14,12 @@ use crate::{
 pub(super) struct Round {
     /// The originals that have a stand-in now, and whether it loads even if their entry is as it was.
     pub(super) members: BTreeMap<Id, bool>,
-    /// Members that have been unloaded.
-    pub(super) gone: Vec<Id>,
+    /// The keys of the files that have changed since it began, which may have been why it fails.
+    pub(super) mended: HashSet<u64>,
     /// Members whose stand-ins may not have ended.
     loading: Vec<Id>,
+    /// What it switches may mend failures. One that only retries them must not lead to another.
+    pub(super) has_news: bool,
     /// It only waits for `update`.
     pub(super) is_due: bool,
 }
@@ -31,8 +33,8 @@ impl Round {
 impl State {
     /// Whether a member's stand-in has a value that its original does not.
     pub(super) fn has_changed(&self, id: Id) -> bool {
-        let stand_in = self.reloads.stand_ins[&id];
-        self.reloads.round.members.contains_key(&id)
+        let stand_in = self.reloads.in_round(id);
+        stand_in != id
             && self.planner.state(stand_in) == planner::State::Ready
             && self.planner.twin_of(stand_in).is_none()
     }
@@ -67,12 +69,8 @@ impl State {
 impl Locked<'_> {
     /// Takes one step, and says whether there was one to take.
     pub(super) fn advance_round(&mut self) -> bool {
-        if let Some(id) = self.reloads.round.gone.pop() {
-            self.dismiss(id);
-            return true;
-        } else if !self.reloads.round.is_active() {
-            self.begin_round();
-            return true;
+        if !self.reloads.round.is_active() {
+            return mem::take(&mut self.reloads.may_begin).then(|| self.begin_round()).is_some();
         }
         let State { planner, reloads, .. } = &mut **self;
         let Reloads { round: Round { members, loading, .. }, stand_ins, .. } = reloads;
@@ -93,10 +91,11 @@ impl Locked<'_> {
     }
 
     fn begin_round(&mut self) {
-        self.reloads.round = Round::default();
+        let has_news = mem::take(&mut self.reloads.has_news);
+        self.reloads.round = Round { has_news, ..Round::default() };
         let (mut orders, mut values) = (Vec::new(), Vec::new());
         for (id, order) in mem::take(&mut self.reloads.queued) {
-            let is_loaded = self.planner.state(id).has_ended() && !self.planner.is_made(id);
+            let is_loaded = self.slots.get(id).is_ready() && !self.planner.is_made(id);
             match order {
                 Order::Replace(value) => {
                     orders.push((id, true));
@@ -153,22 +152,5 @@ impl Locked<'_> {
             self.planner_mut().drop_stand_in(stand_in);
         }
         self.reloads.round.is_due &= self.reloads.round.is_active();
-    }
-
-    /// Puts the members back in the queue.
-    pub(super) fn abandon_round(&mut self) {
-        for (id, rebuilds) in self.reloads.round.members.clone() {
-            let stand_in = self.reloads.stand_ins[&id];
-            let order = match self.slots.value(stand_in) {
-                Some(value) if self.planner.is_made(stand_in) => Order::Replace(value),
-                _ if rebuilds => Order::Rebuild,
-                _ => Order::Check,
-            };
-            // What is queued is newer.
-            let newer = self.reloads.queued.insert(id, order);
-            newer.into_iter().for_each(|newer| self.order(id, newer));
-            self.dismiss(id);
-        }
-        self.apply_effects();
     }
 }

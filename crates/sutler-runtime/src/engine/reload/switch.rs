@@ -1,5 +1,7 @@
 //! Ends a round: each group of related values switches as one, or keeps what it has.
 
+use std::mem;
+
 use foldhash::HashMap;
 
 use crate::{
@@ -22,13 +24,8 @@ impl State {
         while let Some(id) = open.pop() {
             let above = planner.users(reloads.in_round(id)).map(|user| reloads.original(user));
             let below = planner.used(planner.twin_of(id).unwrap_or(id)).iter().copied();
-            // One that had no value and still has none spoils nothing.
-            let matters = planner.state(id) == planner::State::Ready || self.has_changed(id);
-            for other in above.chain(below).filter(|_| matters) {
-                if reloads.round.members.contains_key(&other)
-                    && self.has_changed(other)
-                    && !withheld.contains_key(&other)
-                {
+            for other in above.chain(below) {
+                if self.has_changed(other) && !withheld.contains_key(&other) {
                     withheld.insert(other, withheld[&id].clone());
                     open.push(other);
                 }
@@ -42,10 +39,13 @@ impl State {
         let Self { planner, reloads, .. } = self;
         let (stand_in, old) = (reloads.in_round(id), planner.needs(id));
         let same = planner.needs(stand_in).iter().map(|need| reloads.original(*need));
-        if same.eq(old.iter().copied()) {
+        if !self.has_changed(id) || same.eq(old.iter().copied()) {
             return None;
         }
-        let after = |other| planner.needs(reloads.in_round(other));
+        let after = |other| match reloads.original(other) {
+            other if self.has_changed(other) => planner.needs(reloads.in_round(other)),
+            other => planner.needs(other),
+        };
         planner::reach(stand_in, after).contains(&id).then(|| {
             let error = LoadError::new(ErrorKind::Cycle, "it would need itself");
             Error::load(self.slots.get(id).name(), None, error)
@@ -54,19 +54,23 @@ impl State {
 }
 
 impl Locked<'_> {
-    /// Ends each round that only waits for this.
+    /// Ends each round that only waits for this, and begins the next.
     pub(crate) fn switch_if_due(&mut self) {
-        self.advance_reloads();
-        // Something may have been made from an old value in the meantime.
-        while self.reloads.round.is_due && !self.widen_round() {
-            self.switch();
+        loop {
+            self.reloads.may_begin = !self.reloads.queued.is_empty();
             self.advance_reloads();
+            // Something may have been made from an old value in the meantime.
+            if !self.reloads.round.is_due || self.widen_round() {
+                return;
+            }
+            self.switch();
         }
     }
 
     pub(super) fn switch(&mut self) {
         let (withheld, members) = (self.withheld(), self.reloads.round.members.clone());
-        let mut switches = Vec::new();
+        let (mut switches, mended) = (Vec::new(), mem::take(&mut self.reloads.round.mended));
+
         for &id in members.keys().filter(|id| !withheld.contains_key(id)) {
             let (stand_in, name) =
                 (self.reloads.in_round(id), self.slots.get(id).name().to_owned());
@@ -84,6 +88,7 @@ impl Locked<'_> {
         }
 
         self.changed = true;
+        let any_news = self.reloads.round.has_news && !switches.is_empty() || !mended.is_empty();
         let State { planner, reloads, slots, made, .. } = &mut **self;
         let shared = switches.iter().map(|&(id, stand_in, content)| {
             (id, stand_in, content.filter(|(_, shared)| *shared).map(|(content, _)| content))
@@ -108,8 +113,13 @@ impl Locked<'_> {
         self.apply_effects();
 
         members.into_keys().for_each(|id| self.dismiss(id));
+        self.apply_effects();
+        if any_news {
+            let failures = self.failures(&mended);
+            self.check(failures, false);
+        }
         let stale = self.reloads.queued.keys().chain(self.reloads.outdated.keys()).copied();
-        let stale: Vec<_> = stale.filter(|id| self.planner.state(*id).has_ended()).collect();
+        let stale: Vec<_> = stale.filter(|id| self.slots.get(*id).is_ready()).collect();
         self.plan_with_uses(|planner, uses| {
             planner.forget_stale();
             planner.outdate(stale, uses);
@@ -121,12 +131,10 @@ impl Locked<'_> {
     fn keep(&mut self, id: Id, error: Error, rebuilds: bool) {
         let name = self.slots.get(id).name().to_owned();
         self.note_change(&name, Some(error.clone()));
-        let old = match self.planner.state(id) {
-            // A value from code is not offered again.
-            _ if self.planner.is_made(self.reloads.in_round(id)) => None,
-            planner::State::Failed => self.errors.insert(id, error),
-            _ => self.reloads.outdated.insert(id, (error, rebuilds)).map(|(old, _)| old),
-        };
+        // A value from code is not offered again.
+        let may_retry =
+            self.slots.get(id).is_ready() && !self.planner.is_made(self.reloads.in_round(id));
+        let old = may_retry.then(|| self.reloads.outdated.insert(id, (error, rebuilds)));
         self.discard(old);
     }
 }
