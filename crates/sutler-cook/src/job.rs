@@ -2,29 +2,17 @@
 
 use std::{cell::RefCell, collections::BTreeSet, io::Read};
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use sutler_pack::{Glob, name};
 use sutler_runtime::{Block, Buffer, ErrorKind, LoadError};
 
-use crate::{project::Project, rules::Settings};
+use crate::{observation::Observation, project::Project, rules::Settings};
 
 /// A hash that the cache trusts to tell inputs apart.
 pub(crate) type Digest = [u8; 32];
 
 pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> Digest {
     *blake3::hash(bytes.as_ref()).as_bytes()
-}
-
-/// Something beyond its file's bytes and settings that a cook's result depends on, with what it was.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Observation {
-    Name(String),
-    /// The name that a lookup found.
-    Lookup(String, Option<String>),
-    Content(String, Digest),
-    Glob(String, Digest),
-    /// The cooker and settings of an emitted source.
-    Recipe(String, Digest),
 }
 
 /// Gives a buffer of some length.
@@ -40,23 +28,41 @@ pub(crate) struct Bench<'a> {
     pub(crate) project: &'a Project,
     pub(crate) file: &'a str,
     allocate: Allocate<'a>,
-    /// Kept only for a pack, whose results are cached.
+    is_for_pack: bool,
+    /// Kept only for a pack, whose results are cached, and for a watch.
     pub(crate) observations: Option<RefCell<BTreeSet<Observation>>>,
 }
 
 impl<'a> Bench<'a> {
     pub(crate) fn on_demand(project: &'a Project, file: &'a str, allocate: Allocate<'a>) -> Self {
-        Self { project, file, allocate, observations: None }
+        Self { project, file, allocate, is_for_pack: false, observations: None }
+    }
+
+    pub(crate) fn watched(project: &'a Project, file: &'a str, allocate: Allocate<'a>) -> Self {
+        Self { observations: Some(RefCell::default()), ..Self::on_demand(project, file, allocate) }
     }
 
     pub(crate) fn for_pack(project: &'a Project, file: &'a str, allocate: Allocate<'a>) -> Self {
-        Self { project, file, allocate, observations: Some(RefCell::default()) }
+        Self { is_for_pack: true, ..Self::watched(project, file, allocate) }
     }
 
     pub(crate) fn observe(&self, observation: impl FnOnce() -> Observation) {
         if let Some(observations) = &self.observations {
             observations.borrow_mut().insert(observation());
         }
+    }
+
+    /// Observes what came of reading the file that `wanted` means.
+    pub(crate) fn observe_read(
+        &self,
+        wanted: &str,
+        read: Result<Block, LoadError>,
+    ) -> Result<Block, LoadError> {
+        self.observe(|| match &read {
+            Ok(bytes) => Observation::Content(wanted.into(), digest(bytes)),
+            Err(_) => Observation::Unreadable(wanted.into()),
+        });
+        read
     }
 
     pub(crate) fn buffer(&self, len: usize) -> Result<Buffer, LoadError> {
@@ -93,6 +99,7 @@ impl<'a> Bench<'a> {
         let found = self
             .project
             .shipped_name(name)
+            .inspect_err(|_| self.observe(|| Observation::Unclear(name.into())))
             .map_err(|error| error.context(format!("it refers to \"{name}\"")))?;
         self.observe(|| Observation::Lookup(name.into(), found.clone()));
         Ok(found)
@@ -141,7 +148,7 @@ impl Job<'_> {
     /// Whether the result goes into a pack. If not, its loader runs next, so checks that the loader
     /// repeats can be left out. The result must be the same either way.
     pub fn is_for_pack(&self) -> bool {
-        self.bench.observations.is_some()
+        self.bench.is_for_pack
     }
 
     /// What the last rule that matches the file says for one of the cooker's
@@ -164,10 +171,9 @@ impl Job<'_> {
     pub fn read(&self, reference: &str) -> Result<Block, LoadError> {
         let wanted = self.bench.resolve(reference)?;
         let context = |error: LoadError| error.context(format!("it includes \"{wanted}\""));
-        let name = self.bench.project.includable_name(&wanted).map_err(context)?;
-        let bytes = self.bench.read(&name).map_err(context)?;
-        self.bench.observe(|| Observation::Content(wanted, digest(&bytes)));
-        Ok(bytes)
+        let name = self.bench.project.includable_name(&wanted);
+        let read = name.and_then(|name| self.bench.read(&name));
+        self.bench.observe_read(&wanted, read).map_err(context)
     }
 
     /// A reference from the root to the file that ships and that `reference` means, if there is one.

@@ -1,12 +1,12 @@
-//! Makes a source of uncooked files, by cooking each on a worker when it is asked for.
+//! Cooks each file on a worker when it is asked for.
 
 use std::{
-    cell::RefCell,
-    future::ready,
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
     io::{self, Read, Seek, SeekFrom},
     sync::{
-        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        Arc, Mutex, MutexGuard, OnceLock, Weak,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
@@ -17,18 +17,15 @@ use sutler_pack::{
     hash::ContentId,
     name,
 };
-use sutler_runtime::{
-    Block, Crew, Description, Error, ErrorKind, Fetched, Found, Listing, LoadError, Memory, Source,
-    Task,
-};
-use sutler_sources::{FileInfo, Files, Oddity};
+use sutler_runtime::{Block, Description, ErrorKind, Fetched, Found, Listing, LoadError, Memory};
+use sutler_sources::{FileInfo, Oddity};
 
 use crate::{
-    Recipe,
     cooker::AnyCooker,
     job::{Allocate, Bench, uncounted},
     product::Product,
     project::{Project, is_loadable},
+    watch::{Watched, lock},
 };
 
 /// Opening a file takes about as long as decoding this many bytes of a pack.
@@ -43,15 +40,17 @@ const RECENT_TIME: Duration = Duration::from_secs(1);
 /// The entries of one file, the file's own first.
 type Parts = Result<Vec<(Entry, Vec<Block>)>, LoadError>;
 
-/// A source that cooks files as they are asked for. It gives the values and the errors that a pack of
-/// the same files would.
-pub struct Cooking {
-    project: Project,
+/// A project under one set of rules, with what it has lately cooked.
+pub(crate) struct Kitchen {
+    pub(crate) project: Project,
+    pub(crate) watched: Weak<Watched>,
     /// Files with parts, so that the parts share one cook. The latest is last. They are outside the
     /// budget, which could not evict them.
     recent: Mutex<Vec<Arc<Recent>>>,
     /// Nothing has used `recent` since the loads last ran out.
     rested: AtomicBool,
+    /// How often changed files have been taken out of `recent`.
+    purges: AtomicU64,
 }
 
 struct Recent {
@@ -67,17 +66,17 @@ impl Recent {
     }
 }
 
-impl Cooking {
-    /// Reads the rules, and nothing else.
-    pub fn new(files: impl Files, recipe: Recipe) -> Result<Self, Error> {
-        Ok(Self {
-            project: Project::new(Box::new(files), recipe)?,
-            recent: Mutex::default(),
-            rested: AtomicBool::new(false),
-        })
+impl Kitchen {
+    pub(crate) fn new(project: Project, watched: Weak<Watched>) -> Self {
+        let (recent, rested, purges) = Default::default();
+        Self { project, watched, recent, rested, purges }
     }
 
-    fn find(&self, wanted: &str) -> Result<Option<Found>, LoadError> {
+    fn is_watched(&self) -> bool {
+        self.watched.strong_count() > 0
+    }
+
+    pub(crate) fn find(&self, wanted: &str) -> Result<Option<Found>, LoadError> {
         let Some(file) = self.project.find(wanted)? else {
             let part = self.with_part(wanted, |entry, _| Ok(entry.clone()))?;
             return Ok(part.map(|entry| Found::new(Description::Exact(entry))));
@@ -138,7 +137,7 @@ impl Cooking {
     }
 
     fn recent(&self) -> MutexGuard<'_, Vec<Arc<Recent>>> {
-        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.recent)
     }
 
     /// The place for the entries of this version of the file, which becomes the latest.
@@ -174,14 +173,16 @@ impl Cooking {
     }
 
     fn cook(&self, file: &str, variant: Option<&str>, allocate: Allocate<'_>) -> Parts {
-        let bench = Bench::on_demand(&self.project, file, allocate);
-        let finish = |Product { mut draft, blocks }| {
-            for (block, bytes) in draft.blocks.iter_mut().zip(&blocks) {
-                *block = BlockDraft::of(bytes, block.shape, block.lifetime);
-            }
-            Ok((draft.finish()?, blocks))
+        let Some(watched) = self.watched.upgrade() else {
+            return entries(&Bench::on_demand(&self.project, file, allocate), variant);
         };
-        bench.cook(bench.read(file)?, variant)?.into_iter().map(finish).collect()
+        watched.cook(self, file, || {
+            let is_starved = Cell::new(false);
+            let allocate = |len| allocate(len).inspect_err(|_| is_starved.set(true));
+            let bench = Bench::watched(&self.project, file, &allocate);
+            let parts = entries(&bench, variant);
+            (parts, bench.observations.filter(|_| !is_starved.get()).map(RefCell::into_inner))
+        })
     }
 
     fn fetch(&self, found: &Found, memory: &mut Memory) -> Result<Fetched, LoadError> {
@@ -195,7 +196,7 @@ impl Cooking {
                 || LoadError::new(ErrorKind::Source, "its file changed while it was loading");
             return Ok(Fetched { entry: None, blocks: blocks.ok_or_else(changed)? });
         }
-        let memory = RefCell::new(memory);
+        let (memory, purges) = (RefCell::new(memory), self.purges.load(Relaxed));
         let mut parts = self.cook(found.name(), None, &|len| memory.borrow_mut().buffer(len))?;
         if parts.len() > 1
             && let Some(file) = self.project.find(found.name())?
@@ -203,7 +204,11 @@ impl Cooking {
             let copy = |(entry, blocks): &(Entry, Vec<Block>)| {
                 (entry.clone(), blocks.iter().map(|block| block.to_vec().into()).collect())
             };
-            let _ = self.place(file, None).parts.set(Ok(parts.iter().map(copy).collect()));
+            // The place comes first, so that a purge either removes it or is seen here.
+            let place = self.place(file, None);
+            if self.purges.load(Relaxed) == purges {
+                let _ = place.parts.set(Ok(parts.iter().map(copy).collect()));
+            }
         }
         let (entry, blocks) = parts.swap_remove(0);
         drop(parts);
@@ -216,15 +221,19 @@ impl Cooking {
         })
     }
 
-    /// The lifetime of its one block, if `found` is a file with nothing to cook.
+    /// The lifetime of its one block, if `found` is a file with nothing to cook or to observe.
     fn plain_lifetime(&self, found: &Found) -> Option<Lifetime> {
-        let is_plain = found.entry().is_none() && found.kind() == Kind::BYTES;
+        let is_plain = found.entry().is_none() && found.kind() == Kind::BYTES && !self.is_watched();
         let settings = is_plain.then(|| self.project.rules.settings(found.name()))?;
         let lifetime = if settings.fixed() { Lifetime::Fixed } else { Lifetime::Kept };
         settings.finders().next().is_none().then_some(lifetime)
     }
 
-    fn fetch_all(&self, batch: &[&Found], memory: &mut Memory) -> Vec<Result<Fetched, LoadError>> {
+    pub(crate) fn fetch_all(
+        &self,
+        batch: &[&Found],
+        memory: &mut Memory,
+    ) -> Vec<Result<Fetched, LoadError>> {
         let mut fetched = Vec::with_capacity(batch.len());
         while let rest @ [first, ..] = &batch[fetched.len()..] {
             let lifetimes: Vec<_> = rest.iter().map_while(|it| self.plain_lifetime(it)).collect();
@@ -243,7 +252,7 @@ impl Cooking {
         fetched
     }
 
-    fn piece(
+    pub(crate) fn piece(
         &self,
         found: &Found,
         offset: u64,
@@ -269,7 +278,7 @@ impl Cooking {
         Ok((offset, piece.into()))
     }
 
-    fn listing(&self, glob: &Glob) -> Result<Vec<Listing>, LoadError> {
+    pub(crate) fn listing(&self, glob: &Glob) -> Result<Vec<Listing>, LoadError> {
         let mut files = self.project.survey_where(|folder| glob.may_match_under(folder))?.shipped;
         files.retain(is_loadable);
         let is_file = |name: &str| files.binary_search_by(|file| (*file.name).cmp(name)).is_ok();
@@ -292,6 +301,33 @@ impl Cooking {
         }
         Ok(listed)
     }
+
+    /// Drops the cooks of `files`, which have changed.
+    pub(crate) fn purge(&self, files: &BTreeSet<String>) {
+        self.purges.fetch_add(1, Relaxed);
+        self.recent().retain(|recent| !files.contains(&recent.file.name));
+    }
+
+    pub(crate) fn rest(&self) {
+        // A watch keeps the names right, and tells by them which globs a change bears on.
+        if !self.is_watched() {
+            self.project.forget_names();
+        }
+        self.rested.store(true, Relaxed);
+        self.recent()
+            .retain(|recent| recent.file.stamp.is_some() && recent.made.elapsed() < RECENT_TIME);
+    }
+}
+
+fn entries(bench: &Bench<'_>, variant: Option<&str>) -> Parts {
+    let finish = |Product { mut draft, blocks }| {
+        for (block, bytes) in draft.blocks.iter_mut().zip(&blocks) {
+            *block = BlockDraft::of(bytes, block.shape, block.lifetime);
+        }
+        Ok((draft.finish()?, blocks))
+    };
+    let bytes = bench.observe_read(bench.file, bench.read(bench.file))?;
+    bench.cook(bytes, variant)?.into_iter().map(finish).collect()
 }
 
 /// Reads a file that has nothing to cook. Each chunk is hashed while it is still in the CPU's cache.
@@ -313,50 +349,4 @@ fn read_plain(
     let blocks = vec![BlockDraft { id, len, lifetime, ..BlockDraft::default() }];
     let entry = EntryDraft { blocks, ..EntryDraft::new(name, Kind::BYTES) }.finish()?;
     Ok(Fetched { entry: Some(entry), blocks: vec![buffer.into()] })
-}
-
-impl Source for Cooking {
-    fn label(&self) -> &str {
-        self.project.files.label()
-    }
-
-    fn describe<'a>(
-        &'a self,
-        names: &'a [&'a str],
-    ) -> Task<'a, Vec<Result<Option<Found>, LoadError>>> {
-        Box::pin(ready(names.iter().map(|name| self.find(name)).collect()))
-    }
-
-    fn read<'a>(
-        &'a self,
-        batch: &'a [&'a Found],
-        memory: &'a mut Memory,
-        _: &'a Crew,
-    ) -> Task<'a, Vec<Result<Fetched, LoadError>>> {
-        Box::pin(ready(self.fetch_all(batch, memory)))
-    }
-
-    fn read_piece<'a>(
-        &'a self,
-        found: &'a Found,
-        offset: u64,
-        memory: &'a mut Memory,
-    ) -> Task<'a, Result<(u64, Block), LoadError>> {
-        Box::pin(ready(self.piece(found, offset, memory)))
-    }
-
-    fn list<'a>(&'a self, glob: &'a Glob) -> Task<'a, Result<Vec<Listing>, LoadError>> {
-        Box::pin(ready(self.listing(glob)))
-    }
-
-    fn is_quick_to_list(&self) -> bool {
-        true
-    }
-
-    fn rest(&self) {
-        self.project.forget_names();
-        self.rested.store(true, Relaxed);
-        self.recent()
-            .retain(|recent| recent.file.stamp.is_some() && recent.made.elapsed() < RECENT_TIME);
-    }
 }

@@ -3,11 +3,7 @@
 use sutler_pack::{BlockDraft, EntryDraft, Kind, Lifetime, codec::Shape, name};
 use sutler_runtime::{Block, LoadError, SOURCE_PART};
 
-use crate::{
-    Cooked, Job,
-    cooked::Part,
-    job::{Bench, Observation},
-};
+use crate::{Cooked, Job, cooked::Part, job::Bench, observation::Observation};
 
 /// How deep sources may be emitted from emitted sources.
 const DEEPEST_SOURCE: usize = 16;

@@ -4,17 +4,18 @@ use std::{
     fs, io,
     io::Read,
     path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, PoisonError, RwLock, RwLockWriteGuard},
 };
 
 use sutler_pack::{Glob, name};
-use sutler_runtime::{Error, ErrorKind, LoadError};
-use sutler_sources::{FileInfo, Files, Oddity, OpenFile};
+use sutler_runtime::{Error, ErrorKind, LoadError, Watching};
+use sutler_sources::{FileChange, FileInfo, Files, Oddity, OpenFile, Watch, Watcher, watch_file};
 
 use crate::{
     Cookers, LeftOut,
     cooker::AnyCooker,
     job::{Digest, digest},
+    names::Names,
     rules::{CONFIG, Rules, Settings},
 };
 
@@ -33,13 +34,13 @@ pub struct Recipe {
 }
 
 pub(crate) struct Project {
-    pub(crate) files: Box<dyn Files>,
+    pub(crate) files: Arc<dyn Files>,
     pub(crate) recipe: Recipe,
-    pub(crate) rules: Rules,
+    pub(crate) rules: Arc<Rules>,
     /// Names that the cook writes to, with all that continues them after a `.` or a `/`.
     pub(crate) outputs: Vec<String>,
-    /// The names that ship, while a cook or a burst of loads goes on.
-    listed: Mutex<Option<Arc<[String]>>>,
+    /// The names that ship, while a cook, a burst of loads or a watch goes on.
+    listed: RwLock<Option<Names>>,
 }
 
 /// What is in a project, sorted by name.
@@ -47,6 +48,12 @@ pub(crate) struct Project {
 pub(crate) struct Survey {
     pub(crate) shipped: Vec<FileInfo>,
     pub(crate) left_out: Vec<(FileInfo, LeftOut)>,
+}
+
+impl Survey {
+    fn names(&self) -> Names {
+        Names::new(self.shipped.iter().filter(|file| is_loadable(file)).map(|file| &*file.name))
+    }
 }
 
 /// Whether a file that is not left out can be asked for. A cook reports any other as broken.
@@ -59,21 +66,42 @@ fn unreadable(error: io::Error) -> LoadError {
 }
 
 impl Project {
-    pub(crate) fn new(files: Box<dyn Files>, recipe: Recipe) -> Result<Self, Error> {
+    pub(crate) fn new(files: Arc<dyn Files>, recipe: Recipe) -> Result<Self, Error> {
         recipe.cookers.check()?;
-        let mut project = Self {
-            files,
-            recipe,
-            rules: Rules::default(),
-            outputs: Vec::new(),
-            listed: Mutex::default(),
-        };
+        let project = Self::without_rules(files, recipe);
         let label = match &project.recipe.config {
             Some(path) => path.display().to_string(),
             None => format!("{}/{CONFIG}", project.files.label().trim_end_matches('/')),
         };
-        project.rules = project.read_rules().map_err(|error| Error::new("read", &label, error))?;
-        Ok(project)
+        let rules = project.read_rules().map_err(|error| Error::new("read", &label, error))?;
+        Ok(Self { rules: Arc::new(rules), ..project })
+    }
+
+    pub(crate) fn without_rules(files: Arc<dyn Files>, recipe: Recipe) -> Self {
+        let (rules, outputs, listed) = Default::default();
+        Self { files, recipe, rules, outputs, listed }
+    }
+
+    /// The same files under the same rules, with no names remembered.
+    pub(crate) fn afresh(&self) -> Self {
+        Self {
+            rules: self.rules.clone(),
+            ..Self::without_rules(self.files.clone(), self.recipe.clone())
+        }
+    }
+
+    /// Watches the files, and rules that are elsewhere. `watcher` hears of those as of `sutler.toml`.
+    pub(crate) fn watch(
+        &self,
+        watcher: Arc<dyn Watcher>,
+    ) -> Result<(Box<dyn Watch>, Watching), LoadError> {
+        let files = self.files.watch(watcher.clone())?;
+        let Some(path) = &self.recipe.config else { return Ok((files, Box::new(()))) };
+        let named = |()| FileChange::Named(vec![CONFIG.into()]);
+        let look = move |outcome: Result<_, _>| {
+            watcher.hear(outcome.map_or_else(FileChange::Failed, named))
+        };
+        Ok((files, watch_file(path, look)?))
     }
 
     fn read_rules(&self) -> Result<Rules, LoadError> {
@@ -101,6 +129,23 @@ impl Project {
             return Some(LeftOut::Output);
         }
         LeftOut::of(file, self.rules.settings(file.name.trim_end_matches('/')).skip())
+    }
+
+    /// Whether an ordinary file called `name` would ship.
+    pub(crate) fn would_ship(&self, name: &str) -> bool {
+        self.left_out(&FileInfo::new(name, 0)).is_none()
+    }
+
+    /// Whether a cook could depend on `file` or, if it is a folder, on something in it.
+    pub(crate) fn may_read(&self, file: &FileInfo) -> bool {
+        match self.left_out(file) {
+            Some(why) if why.bars_including(file).is_none() => true,
+            Some(why) if file.name.ends_with('/') => {
+                why.can_ship() && self.rules.may_unskip_under(&file.name)
+            }
+            Some(_) => file.name.eq_ignore_ascii_case(CONFIG),
+            None => true,
+        }
     }
 
     /// The file that `wanted` means. One that ships wins over one that does not, as in a pack.
@@ -143,13 +188,7 @@ impl Project {
 
     /// A survey of only the folders that are `wanted`.
     pub(crate) fn survey_where(&self, wanted: impl Fn(&str) -> bool) -> Result<Survey, LoadError> {
-        let enter = |folder: &FileInfo| match self.left_out(folder) {
-            _ if !wanted(&folder.name) => false,
-            None => true,
-            // Cookers may include what is skipped, so a cook must know if it has changed.
-            Some(LeftOut::Skipped) if LeftOut::of(folder, None).is_none() => true,
-            Some(why) => why.can_ship() && self.rules.may_unskip_under(&folder.name),
-        };
+        let enter = |folder: &FileInfo| wanted(&folder.name) && self.may_read(folder);
         let mut files = self.files.list(&enter).map_err(unreadable)?;
         files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         // Two spellings of one name open the same file, so neither stamp says what was read.
@@ -167,22 +206,34 @@ impl Project {
     }
 
     /// Answers globs from `survey` until [`Project::forget_names`].
-    pub(crate) fn remember_names(&self, survey: &Survey) -> Arc<[String]> {
-        let good = survey.shipped.iter().filter(|file| is_loadable(file));
-        let names: Arc<[String]> = good.map(|file| file.name.clone()).collect();
-        *self.listed.lock().unwrap_or_else(PoisonError::into_inner) = Some(names.clone());
-        names
+    pub(crate) fn remember_names(&self, survey: &Survey) {
+        *self.listed() = Some(survey.names());
     }
 
     pub(crate) fn forget_names(&self) {
-        *self.listed.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *self.listed() = None;
+    }
+
+    /// Looks again at whether each of `names` ships, and gives those that were remembered wrongly.
+    pub(crate) fn update_names<'a>(&self, names: &'a [String]) -> Vec<&'a str> {
+        let Some(listed) = &mut *self.listed() else { return Vec::new() };
+        let ships = |name| matches!(self.find(name), Ok(Some(file)) if file.name == name && is_loadable(&file));
+        names.iter().map(String::as_str).filter(|name| listed.set(name, ships(name))).collect()
+    }
+
+    fn listed(&self) -> RwLockWriteGuard<'_, Option<Names>> {
+        self.listed.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn shipped_names(&self, glob: &Glob) -> Result<Vec<String>, LoadError> {
-        let known = self.listed.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let names =
-            known.map_or_else(|| self.survey().map(|survey| self.remember_names(&survey)), Ok)?;
-        Ok(names.iter().filter(|name| glob.matches(name)).cloned().collect())
+        if let Some(names) = &*self.listed.read().unwrap_or_else(PoisonError::into_inner) {
+            return Ok(names.picked_by(glob));
+        }
+        // The survey is under the lock, or it could undo an update.
+        Ok(match &mut *self.listed() {
+            Some(names) => names.picked_by(glob),
+            none => none.insert(self.survey()?.names()).picked_by(glob),
+        })
     }
 
     /// The settings of the file or emitted source called `name`, and its cooker if it has one.

@@ -6,7 +6,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 use sutler_runtime::{ErrorKind, LoadError};
 
-use crate::{Cooked, job::Bench};
+use crate::{Cooked, job::Bench, observation::Observation};
 
 /// One `[[rule.names]]` table.
 #[derive(Debug, Deserialize)]
@@ -80,7 +80,7 @@ impl Finder {
     }
 
     fn search(&self, written: &str, bench: &Bench<'_>) -> Result<Option<String>, LoadError> {
-        bench.observe(|| crate::job::Observation::Name(bench.file.into()));
+        bench.observe(|| Observation::Name(bench.file.into()));
         let folders =
             if written.starts_with(['/', '\\']) { &[String::new()] } else { &self.folders[..] };
         for folder in folders {

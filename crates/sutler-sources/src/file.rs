@@ -5,33 +5,38 @@ use std::{
     future::ready,
     io,
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+    time::SystemTime,
 };
 
 use memmap2::Mmap;
-use sutler_runtime::{Mapping, Task};
+use sutler_pack::hash::ContentId;
+use sutler_runtime::{ErrorKind, LoadError, Mapping, Task, Watching};
 
-use crate::Ranges;
+use crate::{Ranges, TakeRanges, stamp, watch_file};
 
 /// One open file, which any number of threads read at once.
 pub struct FileRanges {
     file: File,
     path: PathBuf,
     label: String,
+    version: Version,
     mapping: OnceLock<Option<Arc<dyn Mapping>>>,
 }
+
+/// Tells the file at a path from the one that was there before.
+type Version = (Option<ContentId>, u64, Option<SystemTime>);
 
 impl FileRanges {
     /// Opens the file. Replacing it by a rename later does not affect what is read.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
         let label = path.display().to_string();
-        Ok(Self {
-            file: File::open(path)?,
-            path: std::path::absolute(path)?,
-            label,
-            mapping: OnceLock::new(),
-        })
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        let version = (stamp(&metadata), metadata.len(), metadata.modified().ok());
+        let path = std::path::absolute(path)?;
+        Ok(Self { file, path, label, version, mapping: OnceLock::new() })
     }
 
     /// Fills all of `into` from `offset`, on this thread.
@@ -86,6 +91,26 @@ impl Ranges for FileRanges {
         let mut path = self.path.clone().into_os_string();
         path.push(suffix);
         Ok(Box::new(Self::open(path)?))
+    }
+
+    fn watch(&self, take: TakeRanges) -> Result<Watching, LoadError> {
+        let (path, label, taken) =
+            (self.path.clone(), self.label.clone(), Mutex::new(self.version));
+        watch_file(&self.path, move |outcome| {
+            let mut taken = taken.lock().unwrap_or_else(PoisonError::into_inner);
+            let open =
+                |()| Self::open(&path).map_err(|error| LoadError::new(ErrorKind::Source, error));
+            match outcome.and_then(open) {
+                Ok(new) if new.version == *taken => {}
+                Ok(new) => {
+                    let version = new.version;
+                    if take(Ok(Box::new(Self { label: label.clone(), ..new }))) {
+                        *taken = version;
+                    }
+                }
+                Err(error) => _ = take(Err(error)),
+            }
+        })
     }
 }
 

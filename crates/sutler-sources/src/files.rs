@@ -9,6 +9,9 @@ use std::{
 };
 
 use sutler_pack::{hash::ContentId, name};
+use sutler_runtime::LoadError;
+
+use crate::{Watch, Watcher};
 
 /// Files by name: a folder, some memory, an archive.
 pub trait Files: Send + Sync + 'static {
@@ -45,6 +48,12 @@ pub trait Files: Send + Sync + 'static {
     /// Where the files are on disk, without links, if they are. Stamps are remembered by it.
     fn root(&self) -> Option<&Path> {
         None
+    }
+
+    /// Starts to tell `watcher` of changes. By default there are none.
+    fn watch(&self, watcher: Arc<dyn Watcher>) -> Result<Box<dyn Watch>, LoadError> {
+        let _ = watcher;
+        Ok(Box::new(()))
     }
 }
 

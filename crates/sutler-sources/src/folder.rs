@@ -15,13 +15,16 @@ use sutler_pack::{hash::ContentId, name};
 use sutler_runtime::{Error, LoadError};
 
 use crate::{
-    FileInfo, Files, Oddity, OpenFile,
+    FileChange, FileInfo, Files, Oddity, OpenFile, Watch, Watcher,
     permit::{Permit, Permitted},
     stamp,
+    watch::{self, Scope},
 };
 
 /// The names in a folder as they are on disk, by their spelling without letter case.
 type Listing = HashMap<String, Vec<OsString>>;
+
+type Plain = RwLock<HashSet<Box<str>>>;
 
 /// A folder on disk. Opening it reads nothing, and a lookup never lists a folder unless the name is
 /// missing or spelt differently.
@@ -29,7 +32,7 @@ pub struct Folder {
     root: PathBuf,
     label: String,
     /// The names of folders that are known to be reached without any link.
-    plain: RwLock<HashSet<Box<str>>>,
+    plain: Arc<Plain>,
     /// The folders that were searched, each with the stamp that it had then.
     listings: Mutex<HashMap<PathBuf, (ContentId, Arc<Listing>)>>,
 }
@@ -39,9 +42,7 @@ impl Folder {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let label = path.as_ref().display().to_string();
         match path.as_ref().canonicalize().and_then(|root| fs::read_dir(&root).map(|_| root)) {
-            Ok(root) => {
-                Ok(Self { root, label, plain: RwLock::default(), listings: Mutex::default() })
-            }
+            Ok(root) => Ok(Self { root, label, plain: Arc::default(), listings: Mutex::default() }),
             Err(error) => Err(Error::new(
                 "open",
                 &label,
@@ -307,5 +308,27 @@ impl Files for Folder {
 
     fn root(&self) -> Option<&Path> {
         Some(&self.root)
+    }
+
+    fn watch(&self, watcher: Arc<dyn Watcher>) -> Result<Box<dyn Watch>, LoadError> {
+        let forgetting = Forgetting { plain: self.plain.clone(), watcher };
+        watch::start(&self.root, Scope::Folder, Arc::new(forgetting))
+    }
+}
+
+/// Forgets which folders are plain before `watcher` hears of a change, since one may be a link now.
+struct Forgetting {
+    plain: Arc<Plain>,
+    watcher: Arc<dyn Watcher>,
+}
+
+impl Watcher for Forgetting {
+    fn wants(&self, file: &FileInfo) -> bool {
+        self.watcher.wants(file)
+    }
+
+    fn hear(&self, change: FileChange) {
+        *self.plain.write().unwrap_or_else(PoisonError::into_inner) = HashSet::default();
+        self.watcher.hear(change);
     }
 }

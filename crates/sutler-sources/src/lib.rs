@@ -15,7 +15,6 @@ mod permit;
 mod pipe;
 mod ranges;
 mod simulated;
-#[cfg(feature = "watch")]
 mod watch;
 #[cfg(feature = "zip")]
 mod zip;
@@ -29,9 +28,8 @@ pub use http::*;
 pub use moved::Moved;
 pub use pack::Pack;
 pub use pipe::*;
-pub use ranges::{MemoryRanges, Ranges};
+pub use ranges::{MemoryRanges, Ranges, TakeRanges};
 pub use simulated::{DiskStats, SimulatedDisk};
-#[cfg(feature = "watch")]
-pub use watch::*;
+pub use watch::{FileChange, Watch, Watcher, watch_file};
 #[cfg(feature = "zip")]
 pub use zip::Zip;

@@ -2,7 +2,7 @@
 
 use std::{future::ready, io, sync::Arc};
 
-use sutler_runtime::{Mapping, Task};
+use sutler_runtime::{LoadError, Mapping, Task, Watching};
 
 /// The bytes of a pack: a file, some memory, a server.
 pub trait Ranges: Send + Sync + 'static {
@@ -32,7 +32,18 @@ pub trait Ranges: Send + Sync + 'static {
         let _ = suffix;
         Err(io::Error::new(io::ErrorKind::Unsupported, "this source has no other files"))
     }
+
+    /// Starts to offer `take` the bytes that replace these, until the result is dropped. By default
+    /// nothing does.
+    fn watch(&self, take: TakeRanges) -> Result<Watching, LoadError> {
+        let _ = take;
+        Ok(Box::new(()))
+    }
 }
+
+/// Takes the [`Ranges`] that replace watched ones, or why there are none, and says whether it could use
+/// them. If not, it may be offered the same again.
+pub type TakeRanges = Box<dyn Fn(Result<Box<dyn Ranges>, LoadError>) -> bool + Send + Sync>;
 
 /// A pack that is in memory.
 pub struct MemoryRanges<B>(pub B);

@@ -4,16 +4,18 @@ use std::{
     cmp::Reverse,
     fmt, fs,
     num::NonZero,
+    ops::ControlFlow,
     path::{Path, PathBuf},
-    time::Instant,
+    process::ExitCode,
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use serde::Serialize;
-use sutler::{CookProgress, CookReport, Error, Size, Stage, Tally};
+use sutler::{CookError, CookProgress, CookReport, Error, Size, Stage, Tally};
 
 use crate::{
     Cli, progress,
-    report::{Escaped, Problem, Report, Stopped, count},
+    report::{Escaped, Problem, Report, count, show},
 };
 
 /// How many extensions a line of the summary names.
@@ -61,20 +63,41 @@ pub(crate) struct Cook {
     /// Split the blocks into files of at most this size, beside the pack
     #[arg(long, value_name = "SIZE")]
     segment_size: Option<Size>,
+    /// Keep running, and cook again after each change
+    #[arg(long)]
+    watch: bool,
 }
 
 impl Cook {
-    pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
-        let (began, pack) = (Instant::now(), self.output.clone());
-        let bar = progress::of_bytes("cooking", 0);
-        let cook =
-            self.set_up(cli)?.on_progress(move |CookProgress { stage, done, total, .. }| {
-                bar.set_message(if stage == Stage::Cooking { "cooking" } else { "writing" });
-                bar.set_length(total);
-                bar.set_position(done);
-            });
-        let report = cook.write(&pack).map_err(|broken| broken.errors)?;
-        Ok(Cooked::new(&pack, report, began.elapsed().as_secs_f64()))
+    pub(crate) fn run(self, cli: &Cli, json: bool) -> ExitCode {
+        let (pack, watch) = (self.output.clone(), self.watch);
+        // Drawn only while a cook runs.
+        let bar = Arc::new(Mutex::new(None));
+        let drawn = bar.clone();
+        let draw = move |CookProgress { stage, done, total, .. }| {
+            let mut bar = drawn.lock().unwrap_or_else(PoisonError::into_inner);
+            let bar = bar.get_or_insert_with(|| progress::of_bytes("cooking", 0));
+            bar.set_message(if stage == Stage::Cooking { "cooking" } else { "writing" });
+            bar.set_length(total);
+            bar.set_position(done);
+        };
+        let finish = |result: Result<CookReport, CookError>| {
+            *bar.lock().unwrap_or_else(PoisonError::into_inner) = None;
+            let result = result.map(|report| Cooked::new(&pack, report));
+            show(result.map_err(|broken| broken.errors.into()), json)
+        };
+        match self.set_up(cli).map(|cook| cook.on_progress(draw)) {
+            Ok(cook) if watch => {
+                let each = |result| {
+                    finish(result);
+                    ControlFlow::Continue(())
+                };
+                cook.watch(&pack, each)
+                    .map_or_else(|error| finish(Err(error.into())), |()| ExitCode::SUCCESS)
+            }
+            Ok(cook) => finish(cook.write(&pack)),
+            Err(error) => finish(Err(error.into())),
+        }
     }
 
     fn set_up(self, cli: &Cli) -> Result<sutler::Cook, Error> {
@@ -133,7 +156,7 @@ struct Group {
 }
 
 impl Cooked {
-    fn new(pack: &Path, report: CookReport, seconds: f64) -> Self {
+    fn new(pack: &Path, report: CookReport) -> Self {
         let group =
             |reason, extension, Tally { count, bytes }| Group { reason, extension, count, bytes };
         let plain = report.plain.into_iter().map(|(extension, sum)| group(None, extension, sum));
@@ -149,7 +172,7 @@ impl Cooked {
             entries: report.entries,
             pack_bytes: report.pack_bytes,
             shared_bytes: report.shared_bytes,
-            seconds,
+            seconds: report.time.as_secs_f64(),
             plain: plain.collect(),
             left_out: left_out.collect(),
             warnings: report.warnings,

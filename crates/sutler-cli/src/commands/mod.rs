@@ -24,7 +24,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, cli: &Cli, json: bool) -> ExitCode {
         match self {
-            Self::Cook(command) => show(command.run(cli), json),
+            Self::Cook(command) => command.run(cli, json),
             Self::Load(command) => show(command.run(cli), json),
             Self::Ls(command) => show(command.run(cli), json),
             Self::Why(command) => show(command.run(cli), json),

@@ -10,4 +10,5 @@ mod pipes;
 mod sandbox;
 mod studio;
 mod unpack;
+mod watch;
 mod zip;

@@ -25,7 +25,7 @@ use sutler_sources::{FileRanges, Ranges};
 use tempfile::{NamedTempFile, TempDir, TempPath};
 
 use super::atomic;
-use crate::job::{Digest, Observation};
+use crate::{job::Digest, observation::Observation};
 
 /// A bundle is closed at this size, so that the cache shrinks in small steps.
 const BUNDLE_SIZE: u64 = 64 << 20;

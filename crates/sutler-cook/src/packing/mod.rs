@@ -1,5 +1,6 @@
 //! Cooks a whole project into a pack.
 
+mod again;
 mod atomic;
 mod cache;
 mod encode;
@@ -16,7 +17,9 @@ use std::{
     env, fs,
     num::NonZero,
     path::{Path, PathBuf},
+    sync::Arc,
     thread,
+    time::Instant,
 };
 
 use sutler_pack::{codec::Goal, name};
@@ -39,7 +42,7 @@ use crate::{
 /// or is killed leaves the old one whole.
 #[must_use = "nothing is cooked until `write` is called"]
 pub struct Cook {
-    files: Box<dyn Files>,
+    files: Arc<dyn Files>,
     recipe: Recipe,
     options: Options,
 }
@@ -72,7 +75,7 @@ impl Cook {
             threads: thread::available_parallelism().map_or(1, NonZero::get),
             on_progress: Box::new(|_| {}),
         };
-        Self { files: Box::new(files), recipe, options }
+        Self { files: Arc::new(files), recipe, options }
     }
 
     /// Adds a cooker to the recipe.
@@ -140,12 +143,16 @@ impl Cook {
 
     /// Cooks, and writes the pack to `path`. The error lists every broken file.
     pub fn write(self, path: impl AsRef<Path>) -> Result<CookReport, CookError> {
+        self.run(path.as_ref())
+    }
+
+    fn run(&self, path: &Path) -> Result<CookReport, CookError> {
         let Self { files, recipe, options } = self;
-        let label = path.as_ref().display().to_string();
+        let (began, label) = (Instant::now(), path.display().to_string());
         let cannot_write =
             |error| Error::new("write", &label, LoadError::new(ErrorKind::Source, error));
-        let mut project = Project::new(files, recipe)?;
-        let path = write::destination(path.as_ref(), project.files.root()).map_err(cannot_write)?;
+        let mut project = Project::new(files.clone(), recipe.clone())?;
+        let path = write::destination(path, project.files.root()).map_err(cannot_write)?;
 
         let mut report = CookReport::default();
         let cache = options.cache.as_ref().and_then(|folder| {
@@ -153,36 +160,37 @@ impl Cook {
                 |error| format!("cooking without the cache in {}: {error}", folder.display());
             Cache::open(folder).map_err(|error| report.warnings.push(unusable(error))).ok()
         });
-        let outputs = [Some(&*path), cache.as_ref().map(Cache::folder)].into_iter().flatten();
-        project.outputs =
-            outputs.filter_map(|output| name_inside(project.files.root()?, output)).collect();
+        project.outputs = outputs(&**files, &path, cache.as_ref());
         let survey =
             project.survey().map_err(|error| Error::new("read", project.files.label(), error))?;
         report.sum_up(&project, &survey);
 
-        let receipt = cache.as_ref().zip(fingerprint(&project, &survey, &options));
+        let receipt = cache.as_ref().zip(fingerprint(&project, &survey, options));
         let receipt = receipt.map(|(cache, fingerprint)| Receipt::new(cache, &path, fingerprint));
         if let Some(totals) = receipt.as_ref().and_then(Receipt::if_current) {
             report.cached = report.files.count;
             if let Some(cache) = cache {
                 cache.close(options.cache_size);
             }
-            return Ok(CookReport { up_to_date: true, ..report.with_totals(totals) });
+            return Ok(CookReport {
+                up_to_date: true,
+                time: began.elapsed(),
+                ..report.with_totals(totals)
+            });
         }
 
         project.remember_names(&survey);
         let mut cache = cache.map_or_else(|| Cache::temporary(&path), Ok).map_err(cannot_write)?;
         // Each round that finds a damaged result drops its bundle, so this ends.
         let (totals, written) = loop {
-            let cooked = Work::run(&project, &survey, &options, &mut cache)?;
+            let cooked = Work::run(&project, &survey, options, &mut cache)?;
             (report.cooked, report.cached) = (cooked.cooked, cooked.cached);
             let graph = Graph::new(&project, cooked.entries, cooked.broken, &mut report.broken);
             if !report.broken.is_empty() && !options.keep_going {
                 cache.close(options.cache_size);
                 return Err(CookError { errors: report.broken });
             }
-            match write::pack(&layout::arrange(graph, &project, &options), &cache, &path, &options)
-            {
+            match write::pack(&layout::arrange(graph, &project, options), &cache, &path, options) {
                 Ok(done) => break done,
                 Err(WriteError::Damaged(bundle)) if cache.distrust(bundle) => {
                     report
@@ -196,8 +204,14 @@ impl Cook {
             receipt.save(totals, &written);
         }
         cache.close(options.cache_size);
-        Ok(report.with_totals(totals))
+        Ok(CookReport { time: began.elapsed(), ..report.with_totals(totals) })
     }
+}
+
+/// The names among `files` of what a cook writes to.
+fn outputs(files: &dyn Files, pack: &Path, cache: Option<&Cache>) -> Vec<String> {
+    let paths = [Some(pack), cache.map(Cache::folder)].into_iter().flatten();
+    paths.filter_map(|path| name_inside(files.root()?, path)).collect()
 }
 
 /// The name that `path` has among the files under `root`, if it is there.

@@ -1,6 +1,6 @@
 //! What a cook tells its caller.
 
-use std::{collections::BTreeMap, error, fmt};
+use std::{collections::BTreeMap, error, fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use sutler_runtime::Error;
@@ -22,6 +22,8 @@ pub struct CookReport {
     pub cached: u64,
     /// Nothing had changed, so the pack was not written again.
     pub up_to_date: bool,
+    /// How long the cook took.
+    pub time: Duration,
     /// How many entries the pack has.
     pub entries: u64,
     /// The size of the pack, with its segments.

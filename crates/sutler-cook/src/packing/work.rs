@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use sutler_pack::{BlockDraft, Entry, EntryDraft, Glob, Kind, Lifetime, codec::MAX_CHUNK};
+use sutler_pack::{BlockDraft, Entry, EntryDraft, Kind, Lifetime, codec::MAX_CHUNK};
 use sutler_runtime::{Error, ErrorKind, LoadError};
 use sutler_sources::{FileInfo, Oddity};
 
@@ -19,7 +19,7 @@ use super::{
     stamps::Stamps,
 };
 use crate::{
-    job::{Bench, Digest, Observation, digest, uncounted},
+    job::{Bench, Digest, digest, uncounted},
     product::Product,
     project::{Project, Survey},
 };
@@ -280,7 +280,7 @@ impl Work<'_> {
             record
                 .observations
                 .iter()
-                .all(|observation| self.holds(observation, &file.name))
+                .all(|observation| observation.holds(self.project, &file.name))
                 .then_some(())?;
             let stored = |record: Vec<u8>| {
                 let draft = Entry::parse(&record).ok()?.to_draft();
@@ -293,27 +293,6 @@ impl Work<'_> {
                 cached: true,
             })
         })
-    }
-
-    /// Whether a cook of `file` would see now what an earlier one saw.
-    fn holds(&self, observation: &Observation, file: &str) -> bool {
-        let project = self.project;
-        match observation {
-            Observation::Name(name) => name == file,
-            Observation::Lookup(name, found) => {
-                project.shipped_name(name).is_ok_and(|now| now == *found)
-            }
-            Observation::Recipe(name, then) => project.treatment_digest(name) == *then,
-            Observation::Content(name, then) => {
-                let read = |name: String| self.stream(&FileInfo::new(name, 0), |_| Ok(())).ok();
-                project.includable_name(name).ok().and_then(read) == Some(*then)
-            }
-            Observation::Glob(pattern, then) => {
-                let names =
-                    Glob::new(pattern).ok().and_then(|glob| project.shipped_names(&glob).ok());
-                names.is_some_and(|names| digest(names.join("\0")) == *then)
-            }
-        }
     }
 }
 

@@ -4,13 +4,14 @@ mod batch;
 mod chunks;
 mod index;
 mod segments;
+mod successor;
 
 use std::{error, path::Path, sync::OnceLock};
 
 use sutler_pack::{BlockInfo, Entry, Glob, Size, codec::MAX_CHUNK};
 use sutler_runtime::{
-    Block, Crew, Description, Error, ErrorKind, Fetched, Found, Listing, LoadError, Memory, Source,
-    Task, block_on,
+    Block, Crew, Description, Error, ErrorKind, Fetched, Found, Listing, LoadError, Memory, Notify,
+    Source, Task, Watching, block_on,
 };
 
 use self::{
@@ -225,5 +226,9 @@ impl Source for Pack {
     fn rest(&self) {
         self.index.get().into_iter().for_each(Index::rest);
         self.segments.close();
+    }
+
+    fn watch(&self, notify: Notify) -> Result<Watching, LoadError> {
+        successor::watch(self, notify)
     }
 }

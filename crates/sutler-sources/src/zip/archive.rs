@@ -27,7 +27,7 @@ const LONGEST_TRAILER: u64 = 1 << 20;
 const MOST_ENDS: usize = 4;
 
 pub(super) struct Archive {
-    ranges: Box<dyn Ranges>,
+    pub(super) ranges: Box<dyn Ranges>,
     pub(super) len: u64,
 }
 
@@ -49,8 +49,8 @@ impl ReaderAt for Tail<'_> {
 }
 
 impl Archive {
-    pub(super) fn new(ranges: impl Ranges) -> io::Result<Self> {
-        Ok(Self { len: block_on(ranges.size())?, ranges: Box::new(ranges) })
+    pub(super) fn new(ranges: Box<dyn Ranges>) -> io::Result<Self> {
+        Ok(Self { len: block_on(ranges.size())?, ranges })
     }
 
     pub(super) fn label(&self) -> &str {

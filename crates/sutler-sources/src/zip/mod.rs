@@ -23,7 +23,10 @@ use self::{
     reader::{Reader, Shared},
     window::Window,
 };
-use crate::{FileInfo, FileRanges, Files, Oddity, OpenFile, Ranges, folder::has_settled, stamp};
+use crate::{
+    FileChange, FileInfo, FileRanges, Files, Oddity, OpenFile, Ranges, Watch, Watcher,
+    folder::has_settled, stamp,
+};
 
 /// A zip archive. Opening it reads only its directory, and an entry that is damaged or refused does
 /// no harm to the others.
@@ -47,7 +50,7 @@ impl Zip {
         let path = path.as_ref();
         let is_named = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip"));
         let is_zip = || {
-            let archive = Archive::new(FileRanges::open(path)?)?;
+            let archive = Archive::new(Box::new(FileRanges::open(path)?))?;
             io::Result::Ok(!archive.is_pack() && (is_named || archive.is_zip()))
         };
         path.is_file() && is_zip().unwrap_or(false)
@@ -66,6 +69,10 @@ impl Zip {
 
     /// Opens the zip in `ranges`, such as bytes in memory. Every read blocks on them.
     pub fn new(ranges: impl Ranges) -> Result<Self, Error> {
+        Self::boxed(Box::new(ranges))
+    }
+
+    fn boxed(ranges: Box<dyn Ranges>) -> Result<Self, Error> {
         let label = ranges.label().to_owned();
         let archive = Archive::new(ranges).map_err(|error| cannot_open(&label, error))?;
         let index = archive.index().map_err(|error| cannot_open(&label, error))?;
@@ -191,5 +198,19 @@ impl Files for Zip {
 
     fn root(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    fn watch(&self, watcher: Arc<dyn Watcher>) -> Result<Box<dyn Watch>, LoadError> {
+        let (path, limit) = (self.path.clone(), self.expansion_limit);
+        let watching = self.shared.archive.ranges.watch(Box::new(move |ranges| {
+            let zip = ranges.and_then(|ranges| Ok(Self::boxed(ranges)?));
+            let is_whole = zip.is_ok();
+            watcher.hear(zip.map_or_else(FileChange::Failed, |zip| {
+                let zip = Self { path: path.clone(), ..zip.with_expansion_limit(limit) };
+                FileChange::Replaced(Box::new(zip))
+            }));
+            is_whole
+        }))?;
+        Ok(Box::new(watching))
     }
 }
