@@ -98,6 +98,12 @@ impl<T> Lazy<T> {
         Prefetch::new(self.identity.clone())
     }
 
+    /// Whether the resource is in memory now. This takes no lock.
+    #[inline]
+    pub fn is_ready(&self) -> bool {
+        self.identity.slot().is_ready()
+    }
+
     /// How far the resource has come.
     pub fn state(&self) -> LoadState {
         LoadState::of(self.identity.core().lock().planner(), self.id())

@@ -202,6 +202,12 @@ impl<T> Ref<T> {
         Handle::new(this.pin.clone())
     }
 
+    /// Whether the resource has another value by now. This takes no lock.
+    #[inline]
+    pub fn is_replaced(this: &Self) -> bool {
+        !this.pin.slot().is_at(Arc::as_ptr(&this.version).cast())
+    }
+
     /// Whether the two are one value in memory, as those of names with equal content are.
     pub fn ptr_eq(this: &Self, other: &Self) -> bool {
         Arc::ptr_eq(&this.version, &other.version)

@@ -28,6 +28,7 @@ mod stats;
 mod store;
 mod stream;
 mod sync;
+mod timeline;
 mod view;
 mod wait;
 
@@ -50,5 +51,6 @@ pub use source::{
 };
 pub use stats::{Holder, KindStats, PoolStats, Stats};
 pub use stream::Stream;
+pub use timeline::{Schedule, Timeline, Use};
 pub use view::View;
 pub use wait::{Loading, block_on};

@@ -9,6 +9,7 @@ mod compose;
 mod frame;
 #[cfg(feature = "cook")]
 mod import;
+mod player;
 mod slice;
 mod table;
 
@@ -17,4 +18,5 @@ pub use clip::{Clip, Direction};
 pub use frame::{Frame, Placed};
 #[cfg(feature = "cook")]
 pub use import::{AnimationCooker, ImageCooker};
+pub use player::{Late, Player, Preloads, Shown};
 pub use slice::{Area, Slice};

@@ -41,7 +41,8 @@ pub use sutler_runtime::serde_resource;
 pub use sutler_runtime::{
     Block, Buffer, Bytes, Change, Charge, Clock, Cost, Error, ErrorKind, Handle, Holder, Input,
     KindStats, Lazy, Level, Listing, LoadError, LoadState, Loading, Manager, Missing, Mount,
-    Origin, Pool, PoolStats, Prefetch, Progress, Ref, Resource, SOURCE_PART, Stats, Stream, View,
+    Origin, Pool, PoolStats, Prefetch, Progress, Ref, Resource, SOURCE_PART, Schedule, Stats,
+    Stream, Timeline, Use, View,
 };
 pub use sutler_sources::include_pack;
 #[cfg(feature = "sprite")]

@@ -70,6 +70,10 @@ impl Memory {
         self.heap().ledger.is_limited()
     }
 
+    pub(crate) fn limit(&self) -> u64 {
+        self.heap().ledger.limit()
+    }
+
     /// Adds `bytes` to the reservation if the budget has them to spare.
     pub fn try_grow(&mut self, bytes: u64) -> bool {
         self.reservation.grow(bytes)

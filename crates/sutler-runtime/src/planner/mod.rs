@@ -230,7 +230,8 @@ impl Planner {
         if let Some(claim) = claim {
             self.forgive(id);
             self.work(id).claims.push((key, claim));
-            self.deadlines.extend(claim.deadline.map(|due| (due, id, key)));
+            self.deadlines
+                .extend(claim.deadline.filter(|_| !claim.only_keeps).map(|due| (due, id, key)));
         }
         self.settle(id);
     }
@@ -460,6 +461,9 @@ impl Planner {
 
     /// Makes the node absent: unloads its value, cancels its load or forgets its failure.
     fn clear(&mut self, id: Id) {
+        if let Some(work) = &mut self.node_mut(id).work {
+            work.claims.retain(|(_, claim)| !claim.only_keeps);
+        }
         let leaving = self.leave(id);
         self.effects.push(Effect::Cleared(id, leaving));
         self.enter(id, State::Absent);

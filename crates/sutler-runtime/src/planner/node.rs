@@ -56,11 +56,14 @@ pub(crate) struct Claim {
     pub(crate) waited: bool,
     pub(crate) priority: i32,
     pub(crate) deadline: Option<u64>,
+    /// It is on a ready node, and ends if that is evicted. Its deadline only says what goes first.
+    pub(crate) only_keeps: bool,
 }
 
 impl Claim {
     /// What a handle says when it has said nothing.
-    pub(crate) const PIN: Self = Self { pins: true, waited: false, priority: 0, deadline: None };
+    pub(crate) const PIN: Self =
+        Self { pins: true, waited: false, priority: 0, deadline: None, only_keeps: false };
 }
 
 /// The bytes that a value takes while it is resident.

@@ -9,9 +9,10 @@ pub(super) const NO_FAMILY: u32 = u32::MAX;
 ///
 /// It is compared more than anything else, so it is one number. From the top, its bits say:
 /// - 1: no thread or task is waiting for it;
-/// - 62: its deadline, once that is at risk;
-/// - 32: how far its priority is below the highest;
-/// - 1: it is only wanted, and not pinned;
+/// - 1: it has no deadline that is at risk;
+/// - 94: if it has one, that deadline and then its rank, and otherwise its rank and then the deadline
+///   of a claim that does not pin. The rank is how far its priority is below the highest, and then
+///   whether it is only wanted;
 /// - 32: its family. A node with needs lends them a number, so that families finish one by one, in the
 ///   order in which they were asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,17 +26,16 @@ impl Urgency {
     pub(super) const PINNED: Self = Self::of_claim(Claim::PIN, 0, NO_FAMILY);
 
     const fn of_claim(claim: Claim, horizon: u64, family: u32) -> Self {
-        let due = match claim.deadline {
-            Some(due) if due <= horizon && due < u64::MAX >> 2 => due,
-            _ => u64::MAX >> 2,
+        const NEVER: u64 = u64::MAX >> 3;
+        let rank = (i32::MAX.abs_diff(claim.priority) as u128) << 1 | !claim.pins as u128;
+        let order = match claim.deadline {
+            Some(due) if due < NEVER && due <= horizon && !claim.only_keeps => {
+                (due as u128) << 33 | rank
+            }
+            Some(due) if due < NEVER && !claim.pins => 1 << 94 | rank << 61 | due as u128,
+            _ => 1 << 94 | rank << 61 | NEVER as u128,
         };
-        Self(
-            (!claim.waited as u128) << 127
-                | (due as u128) << 65
-                | (i32::MAX.abs_diff(claim.priority) as u128) << 33
-                | (!claim.pins as u128) << 32
-                | family as u128,
-        )
+        Self((!claim.waited as u128) << 127 | order << 32 | family as u128)
     }
 
     /// That of the most urgent claim on a node, its parents included.

@@ -180,7 +180,12 @@ impl<'a> Slot<'a> {
 
     /// Whether it has this very value now, or as little as there is.
     pub(crate) fn has(self, value: Option<&Value>) -> bool {
-        NonNull::new(self.head().value.load(Acquire)) == value.map(Value::address)
+        self.is_at(value.map_or(ptr::null(), |value| value.address().as_ptr()))
+    }
+
+    #[inline]
+    pub(crate) fn is_at(self, address: *const ()) -> bool {
+        ptr::eq(self.head().value.load(Acquire), address)
     }
 }
 

@@ -11,8 +11,8 @@ use crate::{
     planner::{Claim, Effect, Failure, Id, Job, State, Step},
 };
 
-/// Less is sooner: not waited for, the deadline at risk, the priority, only wanted.
-type Rank = (bool, u64, Reverse<i32>, bool);
+/// Less is sooner: not waited for, the deadline at risk, the priority, only wanted, a want's deadline.
+type Rank = (bool, u64, Reverse<i32>, bool, u64);
 
 impl World {
     /// Checks a decision against the slots as they are just before it is carried out.
@@ -159,7 +159,8 @@ impl World {
         let plain = plain.then_some(Claim { pins: true, ..Claim::default() });
         let own = slot.claims.values().copied().chain(plain).map(|claim| {
             let due = claim.deadline.filter(|due| *due <= self.planner.horizon);
-            (!claim.waited, due.unwrap_or(u64::MAX), Reverse(claim.priority), !claim.pins)
+            let distant = claim.deadline.filter(|_| !claim.pins).unwrap_or(u64::MAX);
+            (!claim.waited, due.unwrap_or(u64::MAX), Reverse(claim.priority), !claim.pins, distant)
         });
         let waits = |parent: &Id| {
             matches!(self.planner.state(*parent), State::Blocked | State::Queued(Step::Read))

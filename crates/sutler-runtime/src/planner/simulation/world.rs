@@ -138,7 +138,7 @@ impl World {
 
     pub(super) fn prioritise(&mut self, id: Id, priority: i32, deadline: Option<u64>) {
         if self.slot(id).handles > 0 {
-            self.claim(id, HANDLE, Some(Claim { pins: true, waited: false, priority, deadline }));
+            self.claim(id, HANDLE, Some(Claim { priority, deadline, ..Claim::PIN }));
         }
     }
 
