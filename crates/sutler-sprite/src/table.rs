@@ -8,6 +8,8 @@ use sutler_texture::Rect;
 use crate::{Area, Clip, Direction, Frame, Placed, Slice};
 
 const VERSION: u32 = 1;
+/// In place of the version: the rest is the text of an error.
+const REFUSAL: u32 = 0;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Table {
@@ -28,8 +30,10 @@ pub(crate) struct SheetRow {
 impl Table {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, LoadError> {
         let mut reader = Reader(bytes);
-        if reader.words() != Some([VERSION]) {
-            return Err("its table is not one that this version of Sutler knows".into());
+        match reader.words() {
+            Some([VERSION]) => {}
+            Some([REFUSAL]) => return Err(String::from_utf8_lossy(reader.0).into_owned().into()),
+            _ => return Err("its table is not one that this version of Sutler knows".into()),
         }
         let table = reader.table().filter(|table| reader.0.is_empty() && table.is_consistent());
         table.ok_or_else(|| "its table is damaged".into())
@@ -122,6 +126,12 @@ impl Reader<'_> {
 
 #[cfg(feature = "cook")]
 impl Table {
+    /// What parses to this error.
+    #[cfg(feature = "png")]
+    pub(crate) fn refusal(why: &str) -> Vec<u8> {
+        [&REFUSAL.to_le_bytes(), why.as_bytes()].concat()
+    }
+
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut out = Writer(Vec::new());
         out.words([VERSION]).words(self.size);

@@ -12,9 +12,26 @@ use super::{
     film::{Disposal, Film, Patch},
     limits::Limits,
 };
-use crate::Direction;
+use crate::{Direction, table::Table};
 
+enum Fault {
+    Damage(String),
+    Other(LoadError),
+}
+
+/// A file whose animation is damaged is still a picture, as it is in any viewer. Only loading it as an
+/// animation fails.
 pub(super) fn cook(job: &Job<'_>) -> Result<Cooked, LoadError> {
+    animation(job).or_else(|fault| match fault {
+        Fault::Other(error) => Err(error),
+        Fault::Damage(why) => {
+            let refusal = Table::refusal(&format!("it is a PNG whose animation is damaged: {why}"));
+            Ok(Still::Part(TextureCooker.cook(job)?).into_entry(refusal))
+        }
+    })
+}
+
+fn animation(job: &Job<'_>) -> Result<Cooked, Fault> {
     let limits = Limits::of(job)?;
     let Rect { width, height, .. } = EncodedImage::new(job.bytes(), limits.pixels)?.rect();
     let mut decoder =
@@ -22,7 +39,7 @@ pub(super) fn cook(job: &Job<'_>) -> Result<Cooked, LoadError> {
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
     decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
-    let mut reader = decoder.read_info().map_err(explain)?;
+    let mut reader = decoder.read_info()?;
     let control = reader.info().animation_control.filter(|control| control.num_frames > 0);
     let control = control.ok_or_else(|| damaged("it declares no frames"))?;
     if reader.info().palette.as_ref().is_some_and(|palette| palette.len() % 3 != 0) {
@@ -35,10 +52,10 @@ pub(super) fn cook(job: &Job<'_>) -> Result<Cooked, LoadError> {
     // The picture for viewers that know no animation may be no frame of it.
     let starts_with_default = reader.info().frame_control.is_some();
     if !starts_with_default {
-        reader.next_frame(&mut pixels).map_err(explain)?;
+        reader.next_frame(&mut pixels)?;
     }
     for _ in 0..control.num_frames {
-        let decoded = reader.next_frame(&mut pixels).map_err(explain)?;
+        let decoded = reader.next_frame(&mut pixels)?;
         let frame = reader.info().frame_control.ok_or_else(|| damaged("a frame has no header"))?;
         let pixels =
             &mut pixels[..limits.draw(Rect::whole(decoded.width, decoded.height).area())?];
@@ -75,17 +92,24 @@ pub(super) fn cook(job: &Job<'_>) -> Result<Cooked, LoadError> {
     } else {
         draft.drawn_still()?
     };
-    draft.finish(still, Direction::Forward, NonZeroU32::new(control.num_plays))
+    Ok(draft.finish(still, Direction::Forward, NonZeroU32::new(control.num_plays))?)
 }
 
-fn explain(error: DecodingError) -> LoadError {
-    match error {
-        DecodingError::IoError(_) => damaged("it is cut short, or lacks a frame"),
-        error => damaged(error.to_string().trim_end_matches('.')),
+fn damaged(why: &str) -> Fault {
+    Fault::Damage(why.into())
+}
+
+impl From<DecodingError> for Fault {
+    fn from(error: DecodingError) -> Self {
+        match error {
+            DecodingError::IoError(_) => damaged("it is cut short"),
+            error => Self::Damage(error.to_string()),
+        }
     }
 }
 
-fn damaged(why: &str) -> LoadError {
-    let help = "with a rule `raw = true`, it loads as a still texture";
-    format!("it is a damaged animated PNG: {why}; {help}").into()
+impl From<LoadError> for Fault {
+    fn from(error: LoadError) -> Self {
+        Self::Other(error)
+    }
 }

@@ -34,6 +34,17 @@ pub(super) enum Still {
     Texture(String),
 }
 
+impl Still {
+    /// The entry of an animation with this first frame and this table, as yet with no sheets.
+    pub(super) fn into_entry(self, table: Vec<u8>) -> Cooked {
+        let cooked = Cooked::new().block_as(table, Shape::default(), Lifetime::Discard);
+        match self {
+            Self::Part(part) => cooked.refers(["#still"]).part("still", part),
+            Self::Texture(reference) => cooked.refers([reference]),
+        }
+    }
+}
+
 pub(super) struct Draft<'a> {
     job: &'a Job<'a>,
     pub(super) limits: &'a Limits,
@@ -203,27 +214,24 @@ impl<'a> Draft<'a> {
     ) -> Result<Cooked, LoadError> {
         self.clip("", 0..self.frames.len() as u32, direction, passes)?;
         self.clips.rotate_right(1);
-        let mut cooked = match still {
-            Still::Part(part) => Cooked::new().refers(["#still"]).part("still", part),
-            Still::Texture(reference) => Cooked::new().refers([reference]),
-        };
         let Self { job, images, size, mut frames, clips, slices, uses_atlas, .. } = self;
-        let mut rows = Vec::new();
-        for (row, content) in sheets::make(job, images, &mut frames, &clips, uses_atlas)? {
-            let (name, [width, height]) = (format!("sheet/{}", rows.len()), row.size);
-            cooked = match content {
+        let made = sheets::make(job, images, &mut frames, &clips, uses_atlas)?;
+        let (sheets, sources): (_, Vec<_>) = made.into_iter().unzip();
+        let table = Table { size, sheets, frames, clips, slices };
+        let mut cooked = still.into_entry(table.to_bytes());
+        for (at, (row, source)) in table.sheets.iter().zip(sources).enumerate() {
+            cooked = match source {
                 Source::File { reference, is_trimmed: false } => cooked.refers([reference]),
                 Source::File { reference, is_trimmed: true } => {
                     cooked.refers([format!("{reference}#{}", TextureCooker::TRIMMED)])
                 }
-                Source::Pixels(pixels) => cooked
-                    .refers([format!("#{name}")])
-                    .part(name, TextureCooker::entry(width, height, pixels)),
+                Source::Pixels(pixels) => {
+                    let part = TextureCooker::entry(row.size[0], row.size[1], pixels);
+                    cooked.refers([format!("#sheet/{at}")]).part(format!("sheet/{at}"), part)
+                }
             };
-            rows.push(row);
         }
-        let table = Table { size, sheets: rows, frames, clips, slices };
-        Ok(cooked.block_as(table.to_bytes(), Shape::default(), Lifetime::Discard))
+        Ok(cooked)
     }
 }
 

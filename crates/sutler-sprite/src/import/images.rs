@@ -22,6 +22,15 @@ pub(super) struct Picture {
 }
 
 impl Picture {
+    fn of(image: &EncodedImage<'_>, pixels: Vec<u8>) -> Self {
+        Self { rect: image.rect(), is_rgba8: image.format() == Format::Rgba8, pixels }
+    }
+
+    fn decode(file: &[u8], max_pixels: u64) -> Result<Self, LoadError> {
+        let image = EncodedImage::new(file, max_pixels)?;
+        Ok(Self::of(&image, image.to_rgba8()?))
+    }
+
     /// A part of the picture, whose file is called `name`.
     pub(super) fn crop(&self, name: &str, part: Rect) -> Result<Region<'_>, LoadError> {
         Region::new(self.rect.width, &self.pixels).crop(part).ok_or_else(|| {
@@ -37,18 +46,12 @@ fn in_image(reference: &str) -> impl Fn(LoadError) -> LoadError {
 }
 
 pub(super) fn decode_one(job: &Job<'_>, limits: &Limits, name: &str) -> Result<Picture, LoadError> {
-    let file = job.read(name)?;
-    let image = EncodedImage::new(&file, limits.pixels).map_err(in_image(name))?;
-    limits.draw(image.rect().area())?;
-    picture(&image, true).map_err(in_image(name))
+    let picture = Picture::decode(&job.read(name)?, limits.pixels).map_err(in_image(name))?;
+    limits.draw(picture.rect.area())?;
+    Ok(picture)
 }
 
-fn picture(image: &EncodedImage<'_>, is_wanted: bool) -> Result<Picture, LoadError> {
-    let pixels = if is_wanted { image.to_rgba8()? } else { Vec::new() };
-    Ok(Picture { rect: image.rect(), is_rgba8: image.format() == Format::Rgba8, pixels })
-}
-
-/// Gives each of the files to `take`, in order and with its index. `wants` says whether to decode one.
+/// Gives each of the files to `take`, with its index. `wants` says whether to decode one.
 pub(super) fn decode_each(
     job: &Job<'_>,
     limits: &Limits,
@@ -61,18 +64,22 @@ pub(super) fn decode_each(
     for (at, reference) in references.iter().enumerate() {
         let file = job.read(reference)?;
         let image = EncodedImage::new(&file, limits.pixels).map_err(in_image(reference))?;
-        let (own, is_wanted) = (image.rect().area(), wants(at, &image));
-        limits.draw(if is_wanted { own } else { 0 })?;
-        area += own;
-        batch.push((at, file, is_wanted));
+        let own = image.rect().area();
+        if wants(at, &image) {
+            limits.draw(own)?;
+            area += own;
+            // A copy, so that a game's budget needs room for only one file.
+            batch.push((at, file.to_vec()));
+        } else {
+            take(at, Picture::of(&image, Vec::new()))?;
+        }
         // The next image is likely to be as large as this one.
         if area + own > most || at + 1 == references.len() {
             let max_pixels = limits.pixels;
-            let pictures = map_in_parallel(&batch, area / THREAD_AREA, |(at, file, is_wanted)| {
-                let image = EncodedImage::new(file, max_pixels)?;
-                picture(&image, *is_wanted).map_err(in_image(references[*at]))
+            let pictures = map_in_parallel(&batch, area / THREAD_AREA, |(at, file)| {
+                Picture::decode(file, max_pixels).map_err(in_image(references[*at]))
             });
-            batch.drain(..).zip(pictures).try_for_each(|((at, ..), it)| take(at, it?))?;
+            batch.drain(..).zip(pictures).try_for_each(|((at, _), it)| take(at, it?))?;
             area = 0;
         }
     }

@@ -33,17 +33,20 @@ fn the_damaged_files_of_pngsuite_are_refused_by_name() {
 }
 
 #[test]
-fn an_animated_png_loads_as_its_still_image_even_if_the_animation_is_broken() {
+fn a_png_loads_as_its_still_image_if_that_is_its_first_frame_or_its_animation_is_broken() {
     let suite = Suite::samples("apng/pillow");
     let names = suite.names("*.png");
     assert!(names.len() > 50);
     for name in names {
+        let file = suite.file(&name);
+        let start_of = |chunk: &[u8]| file.windows(4).position(|tag| tag == chunk);
+        let is_broken = ["sequence_", "syntax_", "chunk_"].iter().any(|it| name.starts_with(it));
         if name == "syntax_num_frames_zero.png" {
             // It has no still image.
             suite.load(&name).unwrap_err();
-        } else {
+        } else if is_broken || start_of(b"fcTL") < start_of(b"IDAT") {
             let texture = suite.load(&name).unwrap_or_else(|why| panic!("{name}: {why}"));
-            assert!(is_same(&texture, &reference::png(&suite.file(&name))), "{name}");
+            assert!(is_same(&texture, &reference::png(&file)), "{name}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, num::NonZeroU32, time::Duration};
 
-use sutler::{Animation, Area, Assets, ErrorKind, Ref, Texture};
+use sutler::{Animation, Area, Assets, Ref};
 
 use crate::{reference, suite::Suite};
 
@@ -163,13 +163,19 @@ fn animated_pngs_end_as_their_references_say() {
     let suite = Suite::samples("apng/pillow");
     for name in suite.names("*.png") {
         let is = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-        let outcome = played(&suite, &name);
         if is(&["sequence_", "syntax_", "chunk_"]) {
-            let is_still = |frames| frames == [picture(&suite, &name)];
-            assert!(outcome.is_err() || is_still(outcome.unwrap().1), "{name}");
+            match suite.pack.load::<Animation>(&name).wait() {
+                Ok(_) => {
+                    assert!(played(&suite, &name).unwrap().1 == [picture(&suite, &name)], "{name}")
+                }
+                Err(error) => assert!(
+                    error.to_string().contains("animation is damaged")
+                        || suite.load(&name).is_err()
+                ),
+            }
             continue;
         }
-        let (animation, frames) = outcome.unwrap_or_else(|why| panic!("{name}: {why}"));
+        let (animation, frames) = played(&suite, &name).unwrap();
         let spots =
             || [0, 32 * animation.width() as usize + 64].map(|at| frames[frames.len() - 1][at]);
         if is(&GREEN) || is(&["dispose_op_previous_final"]) {
@@ -183,6 +189,4 @@ fn animated_pngs_end_as_their_references_say() {
     assert_eq!(load("delay_zero_denom.png").frames()[0].duration, Duration::from_millis(500));
     assert_eq!((passes(&load("num_plays.png")), passes(&load("num_plays_1.png"))), (None, Some(1)));
     assert_eq!(load("chunk_no_actl.png").frames().len(), 1);
-    let error = suite.folder.load::<Texture>("sequence_gap.png").wait().unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Invalid);
 }
