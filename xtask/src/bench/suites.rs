@@ -4,6 +4,7 @@ mod live;
 mod load;
 mod sources;
 mod stream;
+mod timeline;
 
 use anyhow::Result;
 
@@ -14,9 +15,10 @@ pub(super) struct Suite {
     pub(super) figures: fn() -> Result<Vec<Figure>>,
 }
 
-pub(super) const SUITES: [Suite; 4] = [
+pub(super) const SUITES: [Suite; 5] = [
     Suite { name: "load", figures: load::figures },
     Suite { name: "stream", figures: stream::figures },
     Suite { name: "sources", figures: sources::figures },
     Suite { name: "live", figures: live::figures },
+    Suite { name: "timeline", figures: timeline::figures },
 ];
