@@ -18,6 +18,9 @@ const END: [u8; 4] = *b"PK\x05\x06";
 const ZIP64_END: [u8; 4] = *b"PK\x06\x06";
 const ZIP64_LOCATOR: [u8; 4] = *b"PK\x06\x07";
 const SPLIT_MARKER: [u8; 4] = *b"PK\x07\x08";
+/// Where two fields of the end record are.
+const END_DISK: u64 = 4;
+const END_DIRECTORY_OFFSET: u64 = 16;
 const ZIP64_END_LEN: u64 = 56;
 const ZIP64_LOCATOR_LEN: u64 = 20;
 
@@ -83,21 +86,23 @@ impl Archive {
 
     /// Whether it starts or ends as a zip does.
     pub(super) fn is_zip(&self) -> bool {
-        self.starts_as_zip() || self.locate(0, self.len).is_ok()
+        self.starts_as_zip() || self.last_end(self.len).is_ok_and(|end| end.is_some())
+    }
+
+    /// Where the last thing before `before` is that looks like an end record, whole or not.
+    fn last_end(&self, before: u64) -> io::Result<Option<u64>> {
+        match self.locate(0, before).map_err(|error| (error.eocd_offset(), error.into_kind())) {
+            Ok(located) => Ok(Some(located.eocd_offset())),
+            Err((None, rawzip::ErrorKind::IO(error))) => Err(error),
+            Err((end, _)) => Ok(end),
+        }
     }
 
     /// Reads the directory.
     pub(super) fn index(&self) -> io::Result<Index> {
         let (mut before, mut failure) = (self.len, None);
         for _ in 0..MOST_ENDS {
-            let end = match self.locate(0, before) {
-                Ok(located) => located.eocd_offset(),
-                Err(error) => match (error.eocd_offset(), error.into_kind()) {
-                    (Some(end), _) => end,
-                    (None, rawzip::ErrorKind::IO(error)) => return Err(error),
-                    (None, _) => break,
-                },
-            };
+            let Some(end) = self.last_end(before)? else { break };
             match self.index_ending_at(end, before) {
                 Ok(index) => return Ok(index),
                 Err(error) => _ = failure.get_or_insert(error),
@@ -112,14 +117,14 @@ impl Archive {
 
     /// Reads the directory of the last end record before `before`, which is at `end`.
     fn index_ending_at(&self, end: u64, before: u64) -> io::Result<Index> {
-        let record: [u8; 20] = self.bytes_at(end).ok_or_else(cut_short)?;
-        let [_, _, _, _, disk @ .., _, _, _, _, _, _, _, _, _, _, a, b, c, d] = record;
-        if !matches!(disk, [0, 0] | [0xff, 0xff]) {
+        let disk = self.bytes_at(end + END_DISK).map(u16::from_le_bytes);
+        let declared = self.bytes_at(end + END_DIRECTORY_OFFSET).map(u32::from_le_bytes);
+        let (disk, declared) = disk.zip(declared).ok_or_else(cut_short)?;
+        if !matches!(disk, 0 | u16::MAX) {
             return Err(io::Error::other("it is one part of a split zip; join the parts first"));
         }
         let prefix = self.zip64_prefix(end).unwrap_or(0);
         let located = self.locate(prefix, before).map_err(damaged_directory)?;
-        let declared = u32::from_le_bytes([a, b, c, d]);
         let is_moved = declared != u32::MAX && located.directory_offset() != u64::from(declared);
         // What is left of a cut zip can end with a whole one that was stored in it.
         if (is_moved || prefix > 0) && self.starts_as_zip() {

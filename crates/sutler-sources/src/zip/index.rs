@@ -41,7 +41,8 @@ impl Index {
         let (start, mut buffer) = (zip.get_ref().start, vec![0; BUFFER_LEN]);
         let room = zip.eocd_offset().saturating_sub(zip.directory_offset()) / RECORD_LEN;
         let (mut index, mut records) = (Self::default(), zip.entries(&mut buffer));
-        index.members.try_reserve(zip.entries_hint().min(room).try_into()?)?;
+        let expected = zip.entries_hint().min(room).try_into()?;
+        index.members.try_reserve(expected).and(index.keys.try_reserve(expected))?;
         let mut count = 0;
         while let Some(record) = records.next_entry()? {
             count += 1;
@@ -101,7 +102,7 @@ impl Index {
     /// Entries that share their data would let a small archive expand without any bound.
     fn refuse_overlaps(&mut self, directory: u64) {
         let mut members: Vec<_> = self.members.iter_mut().map(|(_, member)| member).collect();
-        members.sort_by_key(|member| member.offset);
+        members.sort_unstable_by_key(|member| member.offset);
         let mut next = directory;
         for member in members.into_iter().rev() {
             if member.least_end() <= next {
@@ -115,6 +116,11 @@ impl Index {
     fn get(&self, key: u64) -> (&str, &Member) {
         let (name, member) = &self.members[key as u32 as usize];
         (&self.names[name.start as usize..name.end as usize], member)
+    }
+
+    /// Every entry, even one that a later entry hides. This reads memory in order, as `iter` does not.
+    pub(super) fn members(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().map(|(_, member)| member)
     }
 
     /// Every entry with its name, in any order.

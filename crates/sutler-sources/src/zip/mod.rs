@@ -85,7 +85,7 @@ impl Zip {
     /// Limits by how many bytes the entries, all together, may outgrow 100 times their stored sizes.
     /// Those that outgrow it most are refused, before any memory is taken, until the others fit.
     pub fn with_expansion_limit(self, bytes: u64) -> Self {
-        let excesses = self.index.iter().map(|(_, member)| member.excess());
+        let excesses = self.index.members().map(Member::excess);
         let mut excesses: Vec<_> = excesses.filter(|excess| *excess > 0).collect();
         excesses.sort_unstable();
         let mut total = 0u64;

@@ -2,7 +2,7 @@
 
 use std::{fs, io::Write};
 
-use sutler::{Assets, Cook, source::MemoryFiles};
+use sutler::{Assets, Bytes, Cook, source::MemoryFiles};
 use tempfile::TempDir;
 use zip::{
     ZipWriter,
@@ -24,6 +24,27 @@ fn entries_of_every_size_come_back_whole() {
 }
 
 #[test]
+fn a_batch_gives_each_entry_its_own_bytes_or_its_own_error() {
+    let (mut random, names) = (fastrand::Rng::with_seed(1), (100..300).map(|at| at.to_string()));
+    let files: Vec<_> =
+        names.map(|name| (name, letters(random.u64(..), random.usize(..9000)))).collect();
+    let mut zip = written(|zip| {
+        for (name, bytes) in &files {
+            add(zip, if random.bool() { Stored } else { Deflated }, name, bytes);
+        }
+    });
+    edit(&mut zip, "150", CRC, &[0; 4]);
+    let assets = mount(in_memory(zip));
+    let wanted = files.iter().filter(|(name, _)| !name.ends_with('7'));
+    let loads: Vec<_> =
+        wanted.map(|(name, bytes)| (assets.load::<Bytes>(name), name, bytes)).collect();
+    for (load, name, bytes) in loads {
+        let loaded = load.wait().ok().map(|loaded| loaded.to_vec());
+        assert!(loaded.as_ref() == (name != "150").then_some(bytes), "{name}");
+    }
+}
+
+#[test]
 fn sizes_may_follow_the_data() {
     let mut zip = ZipWriter::new_stream(Vec::new());
     for (name, is_large) in [("a", false), ("b", true)] {
@@ -36,13 +57,16 @@ fn sizes_may_follow_the_data() {
 
 #[test]
 fn anything_may_come_before_and_after_a_zip_or_a_zip64() {
-    let many =
+    let mut many =
         written(|zip| (0..66_000).for_each(|at| add(zip, Stored, &format!("{at}"), b"text")));
-    let false_end = [&b"signed PK\x05\x06"[..], &[7; 2000]].concat();
+    // As in an archive of more than 4 GiB, only the zip64 record says where the directory is.
+    let offset = many.len() - 6;
+    many[offset..][..4].fill(0xff);
+    let (prefix, false_end) = (letters(1, 5000), [&b"signed PK\x05\x06"[..], &[7; 2000]].concat());
     for zip in [zip_of(Deflated, &[("7", "text")]), many] {
-        let (assets, _folder) = open(&[&letters(1, 5000)[..], &zip, b"trailer"].concat()).unwrap();
-        assert_eq!(read(&assets, "7"), b"text");
-        assert_eq!(read(&mount(in_memory([&zip[..], &false_end].concat())), "7"), b"text");
+        for parts in [[&prefix[..], &zip, b"trailer"], [&prefix, &zip, &false_end]] {
+            assert_eq!(read(&open(&parts.concat()).unwrap().0, "7"), b"text");
+        }
     }
 }
 
