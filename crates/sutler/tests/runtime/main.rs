@@ -12,3 +12,4 @@ mod order;
 mod reloading;
 mod reloading_at_random;
 mod threads;
+mod timelines;
