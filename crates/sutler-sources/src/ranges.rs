@@ -1,8 +1,10 @@
 //! One long run of bytes that can be read anywhere.
 
-use std::{future::ready, io, sync::Arc};
+use std::{future::ready, io, ops::Range, sync::Arc};
 
 use sutler_runtime::{LoadError, Mapping, Task, Watching};
+
+use crate::DiskCache;
 
 /// The bytes of a pack: a file, some memory, a server.
 pub trait Ranges: Send + Sync + 'static {
@@ -15,6 +17,15 @@ pub trait Ranges: Send + Sync + 'static {
     /// Fills all of `into` from `offset`.
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Task<'a, io::Result<()>>;
 
+    /// The bytes at `range`. A source whose own threads receive them saves a copy by implementing this.
+    fn download(&self, range: Range<u64>) -> Task<'_, io::Result<Vec<u8>>> {
+        Box::pin(async move {
+            let len = usize::try_from(range.end - range.start).map_err(io::Error::other)?;
+            let mut bytes = vec![0; len];
+            self.read(range.start, &mut bytes).await.map(|()| bytes)
+        })
+    }
+
     /// All the bytes in place, starting at a multiple of 16, if they can be had without a copy. Only
     /// fixed blocks use it.
     fn map(&self) -> Option<Arc<dyn Mapping>> {
@@ -22,9 +33,15 @@ pub trait Ranges: Send + Sync + 'static {
     }
 
     /// How many reads, beyond one for each worker, are worth having in flight. On a network more hide
-    /// the latency; on a disk they only make its head jump.
+    /// the latency; on a disk they only make its head jump. With any, the reads of one batch are made
+    /// side by side too.
     fn queue_depth(&self) -> usize {
         0
+    }
+
+    /// Where the pack keeps what it has read and checked, if there is a [queue](Ranges::queue_depth).
+    fn cache(&self) -> Option<&DiskCache> {
+        None
     }
 
     /// Opens a segment of the pack: the file whose name is this one's followed by `suffix`.

@@ -3,6 +3,7 @@
 mod cook;
 mod load;
 mod ls;
+mod serve;
 mod unpack;
 mod verify;
 mod why;
@@ -19,6 +20,7 @@ pub(crate) enum Command {
     Why(why::Why),
     Verify(verify::Verify),
     Unpack(unpack::Unpack),
+    Serve(serve::Serve),
 }
 
 impl Command {
@@ -30,6 +32,7 @@ impl Command {
             Self::Why(command) => show(command.run(cli), json),
             Self::Verify(command) => show(command.run(cli), json),
             Self::Unpack(command) => show(command.run(cli), json),
+            Self::Serve(command) => command.run(cli, json),
         }
     }
 }

@@ -8,14 +8,17 @@ use std::{
 use foldhash::HashMap;
 use sutler_pack::{
     Entry, FormatError,
-    hash::name_key,
+    hash::{ContentId, name_key},
     index::{Directory, Header, Page},
     name,
 };
 use sutler_runtime::{ErrorKind, LoadError};
 
-use super::failed;
-use crate::Ranges;
+use super::{failed, remote};
+use crate::{
+    Ranges,
+    distant::{self, side_by_side},
+};
 
 /// An index up to this size, which is about 25,000 entries, is read whole when the pack is opened. That
 /// is quicker than the seeks for even a few of its pages.
@@ -27,28 +30,31 @@ const GAP: usize = 2;
 /// How many pages one request has at most.
 const PAGES_AT_ONCE: usize = 32;
 
+type Pages = Vec<Result<Page, FormatError>>;
 /// A page, and the entries in it that have some key.
 type Place<'a> = (&'a Page, Range<usize>);
 
 pub(super) struct Index {
     pub(super) directory: Directory,
+    /// Of the header, whose checksums cover all the pages.
+    id: ContentId,
     /// Every page, or none.
-    whole: Vec<Result<Page, FormatError>>,
+    whole: Pages,
     cache: Mutex<HashMap<usize, Page>>,
 }
 
 impl Index {
     pub(super) async fn read(ranges: &dyn Ranges) -> Result<Self, LoadError> {
         let size = ranges.size().await.map_err(failed)?;
-        let header = Header::parse(&read(ranges, 0..size.min(Header::LEN as u64)).await?, size)
-            .map_err(failed)?;
+        let front = read(ranges, 0..size.min(Header::LEN as u64)).await?;
+        let header = Header::parse(&front, size).map_err(failed)?;
         let directory = Directory::parse(header, read(ranges, header.directory()).await?, size)
-            .map_err(failed)?;
-        let mut index = Self { directory, whole: Vec::new(), cache: Mutex::default() };
+            .map_err(|error| remote::explain(ranges, error))?;
+        let id = ContentId::of(&front);
+        let mut index = Self { directory, id, whole: Vec::new(), cache: Mutex::default() };
         if index.directory.index_len() <= READ_WHOLE {
-            for pages in index.all_pages() {
-                let pages = index.read_pages(ranges, pages).await?;
-                index.whole.extend(pages);
+            for pages in index.read_runs(ranges, index.all_pages().collect()).await {
+                index.whole.extend(pages?);
             }
         }
         Ok(index)
@@ -59,21 +65,46 @@ impl Index {
         (0..count).step_by(PAGES_AT_ONCE).map(move |first| first..count.min(first + PAGES_AT_ONCE))
     }
 
+    /// Reads each run of pages with one request.
+    async fn read_runs(
+        &self,
+        ranges: &dyn Ranges,
+        runs: Vec<Range<usize>>,
+    ) -> Vec<Result<Pages, LoadError>> {
+        let reads = runs.into_iter().map(|run| self.read_pages(ranges, run));
+        side_by_side(ranges.queue_depth(), reads.collect()).await
+    }
+
     async fn read_pages(
         &self,
         ranges: &dyn Ranges,
         pages: Range<usize>,
-    ) -> Result<Vec<Result<Page, FormatError>>, LoadError> {
+    ) -> Result<Pages, LoadError> {
+        let key = |page: usize| distant::key(self.id, page, &[]);
+        let kept = |page| {
+            let bytes = ranges.cache()?.get(key(page))?;
+            self.directory.parse_page(page, &bytes).ok().map(Ok)
+        };
+        if let Some(kept) = pages.clone().map(kept).collect() {
+            return Ok(kept);
+        }
         let start = self.directory.page_range(pages.start).start;
         let bytes = read(ranges, start..self.directory.page_range(pages.end - 1).end).await?;
-        let parse = |page| {
+        let within = |page| {
             let range = self.directory.page_range(page);
-            self.directory.parse_page(
-                page,
-                &bytes[(range.start - start) as usize..(range.end - start) as usize],
-            )
+            (range.start - start) as usize..(range.end - start) as usize
         };
-        Ok(pages.map(parse).collect())
+        let parse = |page| self.directory.parse_page(page, &bytes[within(page)]);
+        let parsed: Pages = pages.clone().map(parse).collect();
+        // A file's damage stays where it is, and fails only the names in it. A host may do better next time.
+        if ranges.queue_depth() > 0
+            && let Some(Err(error)) = parsed.iter().find(|page| page.is_err())
+        {
+            return Err(remote::explain(ranges, error.clone()));
+        } else if let Some(cache) = ranges.cache() {
+            cache.put(&bytes, &pages.map(|page| (key(page), within(page))).collect::<Vec<_>>());
+        }
+        Ok(parsed)
     }
 
     fn cache(&self) -> MutexGuard<'_, HashMap<usize, Page>> {
@@ -95,10 +126,11 @@ impl Index {
         }
         wanted.sort_unstable();
         wanted.dedup();
-        for near in
-            wanted.chunk_by(|a, b| b - a <= GAP + 1 && a / PAGES_AT_ONCE == b / PAGES_AT_ONCE)
-        {
-            let read = self.read_pages(ranges, near[0]..near[near.len() - 1] + 1).await;
+        let is_near =
+            |a: &usize, b: &usize| b - a <= GAP + 1 && a / PAGES_AT_ONCE == b / PAGES_AT_ONCE;
+        let groups: Vec<_> = wanted.chunk_by(is_near).collect();
+        let runs = groups.iter().map(|near| near[0]..near[near.len() - 1] + 1).collect();
+        for (read, near) in self.read_runs(ranges, runs).await.into_iter().zip(groups) {
             let mut cache = self.cache();
             if cache.len() >= CACHED_PAGES {
                 cache.clear();
@@ -157,14 +189,17 @@ impl Index {
         ranges: &dyn Ranges,
         mut visit: impl FnMut(Entry),
     ) -> Result<(), LoadError> {
-        for numbers in self.all_pages() {
-            let pages = match self.whole.get(numbers.clone()) {
-                Some(pages) => pages.to_vec(),
-                None => self.read_pages(ranges, numbers).await?,
-            };
-            for page in pages {
-                page.and_then(|page| page.entries().try_for_each(|entry| entry.map(&mut visit)))
-                    .map_err(failed)?;
+        let mut visit_all = |pages: &[Result<Page, FormatError>]| {
+            let mut each = |page: Page| page.entries().try_for_each(|entry| entry.map(&mut visit));
+            pages.iter().try_for_each(|page| page.clone().and_then(&mut each)).map_err(failed)
+        };
+        if self.is_in_memory() {
+            return visit_all(&self.whole);
+        }
+        let runs: Vec<_> = self.all_pages().collect();
+        for runs in runs.chunks(ranges.queue_depth().max(1)) {
+            for pages in self.read_runs(ranges, runs.into()).await {
+                visit_all(&pages?)?;
             }
         }
         Ok(())
@@ -181,7 +216,5 @@ impl Index {
 
 /// The caller has checked that the range is inside the file, which bounds the memory taken.
 async fn read(ranges: &dyn Ranges, range: Range<u64>) -> Result<Vec<u8>, LoadError> {
-    let mut bytes = vec![0; usize::try_from(range.end - range.start).map_err(failed)?];
-    ranges.read(range.start, &mut bytes).await.map_err(failed)?;
-    Ok(bytes)
+    ranges.download(range).await.map_err(failed)
 }

@@ -3,6 +3,7 @@
 mod batch;
 mod chunks;
 mod index;
+mod remote;
 mod segments;
 mod successor;
 
@@ -19,7 +20,7 @@ use self::{
     index::Index,
     segments::Segments,
 };
-use crate::{FileRanges, Ranges};
+use crate::{FileRanges, Ranges, distant};
 
 /// A cooked pack. Every block is checked against its checksums before anyone sees it.
 pub struct Pack {
@@ -29,7 +30,7 @@ pub struct Pack {
 }
 
 /// The error of a source that could not deliver.
-fn failed(cause: impl Into<Box<dyn error::Error + Send + Sync>>) -> LoadError {
+pub(crate) fn failed(cause: impl Into<Box<dyn error::Error + Send + Sync>>) -> LoadError {
     LoadError::new(ErrorKind::Source, cause)
 }
 
@@ -130,12 +131,29 @@ fn found(entry: Entry) -> Found {
     }
 }
 
-fn entry_of(found: &Found) -> &Entry {
+pub(crate) fn entry_of(found: &Found) -> &Entry {
     found.entry().expect("a pack describes exactly")
 }
 
+/// Deals out the blocks of a batch to its entries. One bad block fails its entry.
+pub(crate) fn by_entry(
+    batch: &[&Found],
+    read: Vec<Result<Block, LoadError>>,
+) -> Vec<Result<Fetched, LoadError>> {
+    let mut read = read.into_iter();
+    let fetched = |found: &&Found| {
+        let count = entry_of(found).blocks().len();
+        let (mut blocks, mut failure) = (Vec::with_capacity(count), None);
+        for block in read.by_ref().take(count) {
+            block.map_or_else(|error| failure = Some(error), |block| blocks.push(block));
+        }
+        failure.map_or(Ok(Fetched { entry: None, blocks }), Err)
+    };
+    batch.iter().map(fetched).collect()
+}
+
 /// The same failure for each of `count` requests.
-fn all_failed<T>(count: usize, error: &LoadError) -> Vec<Result<T, LoadError>> {
+pub(crate) fn all_failed<T>(count: usize, error: &LoadError) -> Vec<Result<T, LoadError>> {
     (0..count).map(|_| Err(error.duplicate())).collect()
 }
 
@@ -150,7 +168,10 @@ impl Source for Pack {
     ) -> Task<'a, Vec<Result<Option<Found>, LoadError>>> {
         Box::pin(async move {
             match self.index().await {
-                Ok(index) => index.find(self.segments.pack(), names, found).await,
+                Ok(index) => {
+                    let found = if self.is_remote() { distant::found } else { found };
+                    index.find(self.segments.pack(), names, found).await
+                }
                 Err(error) => all_failed(names.len(), &error),
             }
         })
@@ -168,16 +189,11 @@ impl Source for Pack {
                 Err(error) => return all_failed(batch.len(), &error),
             };
             let blocks: Vec<_> = batch.iter().flat_map(|found| entry_of(found).blocks()).collect();
-            let mut read = self.read_blocks(index, &blocks, memory, crew).await.into_iter();
-            let fetched = |found: &&Found| {
-                let (mut blocks, mut failure) =
-                    (Vec::with_capacity(entry_of(found).blocks().len()), None);
-                for block in read.by_ref().take(entry_of(found).blocks().len()) {
-                    block.map_or_else(|error| failure = Some(error), |block| blocks.push(block));
-                }
-                failure.map_or(Ok(Fetched { entry: None, blocks }), Err)
+            let read = match self.is_remote() {
+                true => Box::pin(self.download_blocks(index, &blocks, memory)).await,
+                false => self.read_blocks(index, &blocks, memory, crew).await,
             };
-            batch.iter().map(fetched).collect()
+            by_entry(batch, read)
         })
     }
 
@@ -189,6 +205,9 @@ impl Source for Pack {
     ) -> Task<'a, Result<(u64, Block), LoadError>> {
         Box::pin(async move {
             let block = entry_of(found).blocks().next().ok_or_else(|| failed("it has no block"))?;
+            if self.is_remote() {
+                return self.download_piece(&block, offset, memory).await;
+            }
             let (start, window) =
                 Window::at(&block, offset).ok_or_else(|| failed("the offset is past its end"))?;
             debug_assert!(window.len <= MAX_CHUNK);

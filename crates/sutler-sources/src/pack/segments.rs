@@ -44,7 +44,10 @@ impl Segments {
 
     /// The segment that `block` is in.
     pub(super) fn of(&self, index: &Index, block: &BlockInfo<'_>) -> Result<Segment, LoadError> {
-        let number = block.place.segment;
+        self.get(index, block.place.segment)
+    }
+
+    pub(super) fn get(&self, index: &Index, number: u16) -> Result<Segment, LoadError> {
         let row = index
             .directory
             .segment(number)
@@ -94,12 +97,20 @@ impl Segment {
     }
 
     pub(super) async fn read(&self, offset: u64, into: &mut [u8]) -> Result<(), LoadError> {
-        self.ranges.read(self.locate(offset, into.len())?, into).await.map_err(|error| match error
-            .kind()
-        {
+        let start = self.locate(offset, into.len())?;
+        self.ranges.read(start, into).await.map_err(|error| self.explain(error))
+    }
+
+    pub(super) async fn download(&self, offset: u64, len: usize) -> Result<Vec<u8>, LoadError> {
+        let start = self.locate(offset, len)?;
+        self.ranges.download(start..start + len as u64).await.map_err(|error| self.explain(error))
+    }
+
+    fn explain(&self, error: io::Error) -> LoadError {
+        match error.kind() {
             io::ErrorKind::UnexpectedEof => failed(format!("{} is cut short", self.ranges.label())),
             _ => failed(error),
-        })
+        }
     }
 
     /// The whole file in place, unless it is too short to have all the segment's blocks.
