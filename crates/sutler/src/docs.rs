@@ -14,6 +14,9 @@ struct Loading;
 #[doc = include_str!("../../../docs/saving.md")]
 struct Saving;
 
+#[doc = include_str!("../../../docs/network.md")]
+struct Network;
+
 #[doc = include_str!("../../../docs/sources.md")]
 struct Sources;
 
