@@ -4,6 +4,7 @@
 
 mod games;
 mod jpeg;
+mod nginx;
 mod png;
 mod reference;
 mod sprite;
