@@ -11,6 +11,12 @@ struct CustomTypes;
 #[doc = include_str!("../../../docs/loading.md")]
 struct Loading;
 
+#[doc = include_str!("../../../docs/mods.md")]
+struct Mods;
+
+#[doc = include_str!("../../../docs/reloading.md")]
+struct Reloading;
+
 #[doc = include_str!("../../../docs/saving.md")]
 struct Saving;
 

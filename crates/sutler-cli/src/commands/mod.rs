@@ -6,6 +6,7 @@ mod ls;
 mod serve;
 mod unpack;
 mod verify;
+mod which;
 mod why;
 
 use std::process::ExitCode;
@@ -18,6 +19,7 @@ pub(crate) enum Command {
     Load(load::Load),
     Ls(ls::Ls),
     Why(why::Why),
+    Which(which::Which),
     Verify(verify::Verify),
     Unpack(unpack::Unpack),
     Serve(serve::Serve),
@@ -30,6 +32,7 @@ impl Command {
             Self::Load(command) => show(command.run(cli), json),
             Self::Ls(command) => show(command.run(cli), json),
             Self::Why(command) => show(command.run(cli), json),
+            Self::Which(command) => show(command.run(cli), json),
             Self::Verify(command) => show(command.run(cli), json),
             Self::Unpack(command) => show(command.run(cli), json),
             Self::Serve(command) => command.run(cli, json),

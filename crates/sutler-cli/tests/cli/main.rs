@@ -12,4 +12,5 @@ mod serve;
 mod studio;
 mod unpack;
 mod watch;
+mod which;
 mod zip;
