@@ -8,7 +8,7 @@ use fastrand::Rng;
 use sutler_pack::{BlockDraft, Entry, EntryDraft, Glob, Kind, Lifetime, codec::Shape};
 use sutler_runtime::{
     Block, Bytes, Config, Crew, Description, Error, ErrorKind, Fetched, Found, Handle, Input,
-    Listing, LoadError, Manager, Memory, Prefetch, Ref, Resource, Source, Task,
+    Listing, LoadError, Manager, Memory, Mount, Prefetch, Ref, Resource, Source, Task,
 };
 
 const NAMES: usize = 200;
@@ -42,6 +42,7 @@ fn stress(threads: usize) {
 
     // With all claims gone, any wait finds room.
     manager.set_budget(BUDGETS[2]);
+    manager.finish_reloads();
     for number in 0..NAMES {
         manager.lazy::<Bytes>(format!("made/{number}")).destroy();
         manager.load::<Tree>(name(number)).wait().unwrap().check(number);
@@ -58,21 +59,22 @@ struct Player {
     rng: Rng,
     handles: [Option<(usize, Handle<Tree>)>; 3],
     prefetches: [Option<Prefetch>; 4],
+    mount: Option<Mount>,
 }
 
 impl Player {
     fn new(manager: Manager, seed: u64) -> Self {
         let (handles, prefetches) = Default::default();
-        Self { manager, rng: Rng::with_seed(seed), handles, prefetches }
+        Self { manager, rng: Rng::with_seed(seed), handles, prefetches, mount: None }
     }
 
     fn act(&mut self) {
-        let Self { manager, rng, handles, prefetches } = self;
+        let Self { manager, rng, handles, prefetches, mount } = self;
         // Half of the picks are from a few names, so that threads meet.
         let among = if rng.bool() { 8 } else { NAMES };
         let number = rng.usize(..among);
         let (name, made) = (name(number), format!("made/{number}"));
-        match rng.u8(..16) {
+        match rng.u8(..19) {
             0 | 1 => {
                 let handle = manager.load(name);
                 handle.set_priority(rng.i32(-2..3));
@@ -102,6 +104,14 @@ impl Player {
             12 => _ = manager.lazy::<Tree>(name).unload(),
             13 => manager.update(),
             14 => check_wait(manager.pool("main").charge(rng.u64(..8 << 10)), drop),
+            15 => manager.reload([name]),
+            16 => {
+                manager.insert(made, Bytes::from(content(number))).replace(content(number).into())
+            }
+            17 if rng.u8(..8) == 0 => match mount.take() {
+                Some(mount) => assert!(manager.unmount(&mount)),
+                None => *mount = Some(manager.mount_source(Box::new(Numbers)).unwrap()),
+            },
             _ if rng.u8(..8) == 0 => manager.set_budget(rng.choice(BUDGETS)),
             _ => {
                 let level = manager.level_of([name, self::name(number / 3)]);

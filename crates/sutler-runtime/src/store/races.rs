@@ -120,6 +120,24 @@ fn a_view_keeps_its_value_while_it_is_unloaded() {
 }
 
 #[test]
+fn a_reader_sees_all_of_a_switch_or_none() {
+    explore(|| {
+        let (manager, values) = (manager(None), Graveyard::default());
+        let [a, b] = [("a", 0), ("b", 1)].map(|(name, it)| manager.insert(name, values.track(it)));
+        a.replace(values.track(2));
+        b.replace(values.track(3));
+        let in_a_view = || {
+            let view = manager.view();
+            let [a, b] = [&a, &b].map(|handle| values.read(view.get(handle).unwrap()));
+            assert_eq!(a + 1, b);
+        };
+        let in_turn = || assert!(values.read(&a.get().unwrap()) < values.read(&b.get().unwrap()));
+        race([&|| manager.update(), &in_a_view, &in_turn]);
+        assert_eq!(values.dropped(), 0b0011);
+    });
+}
+
+#[test]
 fn a_name_keeps_its_slot_while_the_table_grows() {
     explore(|| {
         let (manager, values) = (manager(None), Graveyard::default());
