@@ -4,10 +4,12 @@
 //! with one name on each line. It does the job once and prints `KEY VALUE` lines.
 
 mod allocator;
+mod artist;
 mod measure;
 mod task;
 
 pub use allocator::heap_bytes;
+pub use artist::Artist;
 pub use measure::{
     digest_bytes, digest_image, report_checksum, report_overhead, report_reads, report_time,
 };

@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{borrow::Cow, thread};
+use std::{borrow::Cow, marker::PhantomData, thread};
 
-use anyhow::Result;
-use bevy_asset::Asset;
+use anyhow::{Error, Result};
+use bevy_asset::{Asset, AssetLoader, LoadContext, io::Reader};
 use bevy_reflect::TypePath;
 use harness::{Task, digest_bytes, digest_image, report_checksum, report_time};
 use image::{DynamicImage, ImageFormat};
@@ -48,6 +48,28 @@ impl Value for Pixels {
 
     fn digest(&self) -> u64 {
         digest_image(self.0.width(), self.0.height(), self.0.as_bytes())
+    }
+}
+
+/// Loads a `V` for bevy_asset.
+#[derive(TypePath)]
+pub struct Loader<V>(PhantomData<V>);
+
+impl<V> Default for Loader<V> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<V: Value> AssetLoader for Loader<V> {
+    type Asset = V;
+    type Settings = ();
+    type Error = Error;
+
+    async fn load(&self, reader: &mut dyn Reader, (): &(), _: &mut LoadContext<'_>) -> Result<V> {
+        let mut bytes = Vec::new();
+        reader.read_to_end(&mut bytes).await?;
+        V::parse(bytes.into())
     }
 }
 

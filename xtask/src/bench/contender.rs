@@ -26,6 +26,14 @@ pub(super) const PHYSFS: Contender = {
 };
 pub(super) const STD_FS: Contender = Contender::peer("std::fs", "std-fs");
 pub(super) const ZIP_CRATE: Contender = Contender::peer("zip crate", "zip-crate");
+pub(super) const SUTLER_WATCHING: Contender =
+    Contender { program: Program::new("ours", "reload"), ..SUTLER };
+pub(super) const ASSETS_MANAGER_WATCHING: Contender = Contender {
+    program: Program::new("watching-peers", "assets-manager-watching"),
+    ..ASSETS_MANAGER
+};
+pub(super) const BEVY_WATCHING: Contender =
+    Contender { program: Program::new("watching-peers", "bevy-asset-watching"), ..BEVY };
 pub(super) const LIMIT: Contender = Contender::peer("limit", "limit");
 
 /// The allocators that can replace the system's.
@@ -40,6 +48,11 @@ impl Contender {
     pub(super) fn on(mut self, allocator: Option<&'static str>) -> Self {
         self.program.allocator = allocator;
         self
+    }
+
+    /// The same program with an option, under another name.
+    pub(super) const fn with(self, name: &'static str, option: &'static str) -> Self {
+        Self { name, option: Some(option), ..self }
     }
 
     /// Sutler under a budget, which is written as people write sizes.

@@ -6,16 +6,12 @@ mod blocking;
 use std::marker::PhantomData;
 use std::{thread, time::Duration};
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Result, bail};
 use bevy_app::{App, TaskPoolOptions, TaskPoolPlugin};
-use bevy_asset::io::{AssetSourceBuilder, AssetSourceId, Reader};
-use bevy_asset::{
-    AssetApp, AssetLoader, AssetMetaCheck, AssetPlugin, AssetServer, Assets, Handle, LoadContext,
-    LoadState,
-};
-use bevy_reflect::TypePath;
+use bevy_asset::io::{AssetSourceBuilder, AssetSourceId};
+use bevy_asset::{AssetApp, AssetMetaCheck, AssetPlugin, AssetServer, Assets, Handle, LoadState};
 use harness::{Task, heap_bytes, report_checksum, report_overhead, report_reads, report_time};
-use peers::{Bytes, Pixels, Value};
+use peers::{Bytes, Loader, Pixels, Value};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 fn main() -> Result<()> {
@@ -93,7 +89,7 @@ impl<V: Value> Game<V> {
         };
         app.add_plugins((TaskPoolPlugin { task_pool_options }, assets))
             .init_asset::<V>()
-            .register_asset_loader(Loader::<V>(PhantomData));
+            .register_asset_loader(Loader::<V>::default());
         let server = app.world().resource::<AssetServer>().clone();
         Self { app, server, value: PhantomData }
     }
@@ -124,20 +120,5 @@ impl<V: Value> Game<V> {
 
     fn report_loaded(&self, handles: &[Handle<V>]) {
         report_checksum(handles.iter().filter_map(|id| self.assets().get(id)).map(V::digest));
-    }
-}
-
-#[derive(TypePath)]
-struct Loader<V>(PhantomData<V>);
-
-impl<V: Value> AssetLoader for Loader<V> {
-    type Asset = V;
-    type Settings = ();
-    type Error = Error;
-
-    async fn load(&self, reader: &mut dyn Reader, (): &(), _: &mut LoadContext<'_>) -> Result<V> {
-        let mut bytes = Vec::new();
-        reader.read_to_end(&mut bytes).await?;
-        V::parse(bytes.into())
     }
 }
