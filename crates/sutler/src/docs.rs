@@ -29,6 +29,9 @@ struct Sources;
 #[doc = include_str!("../../../docs/streaming.md")]
 struct Streaming;
 
+#[doc = include_str!("../../../docs/watching.md")]
+struct Watching;
+
 #[doc = include_str!("../../../docs/zip.md")]
 struct Zips;
 

@@ -167,3 +167,27 @@ impl Drop for Subscription {
         drop(hub);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use notify::{EventKind, event::Flag};
+
+    use super::*;
+
+    #[test]
+    fn lost_events_make_every_file_suspect_and_the_watch_goes_on() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let (told, changes) = mpsc::channel();
+        let _watch = start(&root, Scope::Folder, Arc::new(move |it| _ = told.send(it))).unwrap();
+
+        let overflow = Event::new(EventKind::Other).set_flag(Flag::Rescan);
+        lock(&Hub::shared().unwrap()).wake.send(Some(Ok(overflow))).unwrap();
+        assert!(matches!(changes.recv(), Ok(FileChange::All)));
+
+        fs::write(root.join("a"), "a").unwrap();
+        assert!(matches!(changes.recv(), Ok(FileChange::Named(names)) if names == ["a"]));
+    }
+}

@@ -71,7 +71,7 @@ impl Settler {
             // It may be that file under another name, and then both are one change.
             due = due.max(self.last_gone.unwrap_or(due));
         } else if sign == Sign::Gone {
-            due = *self.last_gone.insert(due);
+            self.last_gone = Some(due);
         }
         if let Some((then, _)) = before {
             self.by_time.remove(&(then, name.into()));
@@ -89,8 +89,8 @@ impl Settler {
         names.iter().for_each(|name| self.hear(name, Sign::Gone, now));
     }
 
-    pub(super) fn is_empty_under(&self, prefix: &str) -> bool {
-        self.known.range(prefix.to_owned()..).next().is_none_or(|name| !name.starts_with(prefix))
+    pub(super) fn knows_any_under(&self, prefix: &str) -> bool {
+        self.known.range(prefix.to_owned()..).next().is_some_and(|name| name.starts_with(prefix))
     }
 
     /// When [`Settler::take`] may next have something.

@@ -55,9 +55,9 @@ struct Node {
     hops: Vec<PathBuf>,
 }
 
-/// What a look at the disk does with the files that it finds.
+/// When files are found. Those that are there at the start are no news.
 #[derive(Clone, Copy)]
-enum Found {
+enum Finding {
     AtTheStart,
     At(Instant),
 }
@@ -74,13 +74,13 @@ impl Tree {
         self.forget("", system);
         self.settler = Settler::new(HEARS_CLOSES);
         let root = Place { name: String::new(), path: self.root.clone(), is_outside: false };
-        self.look(root, Found::AtTheStart, system);
+        self.look(root, Finding::AtTheStart, system);
     }
 
     pub(super) fn widen(&mut self, system: &mut System) {
         let unwanted = self.nodes.values().filter(|node| !node.is_wanted);
         for place in unwanted.map(|node| node.place.clone()).collect::<Vec<_>>() {
-            self.look(place, Found::AtTheStart, system);
+            self.look(place, Finding::AtTheStart, system);
         }
     }
 
@@ -89,25 +89,20 @@ impl Tree {
         for place in self.places_of(path, sign) {
             let is_folder = self.nodes.get(&place.name).is_some_and(|node| node.real.is_some());
             match sign {
-                Sign::Written | Sign::Closed | Sign::Touched if is_folder => {
-                    // A folder that could not be read may have become readable.
-                    if sign != Sign::Touched || !self.settler.is_empty_under(&prefix(&place.name)) {
-                        continue;
+                Sign::Written | Sign::Closed => {}
+                // Only a folder in which no file is known may just have become readable.
+                Sign::Touched
+                    if is_folder && self.settler.knows_any_under(&prefix(&place.name)) => {}
+                _ => {
+                    self.forget(&place.name, system);
+                    if is_folder {
+                        self.settler.hear_gone_under(&prefix(&place.name), now);
+                    }
+                    let is_node = |own: fs::Metadata| own.is_dir() || own.is_symlink();
+                    if place.name.is_empty() || place.path.symlink_metadata().is_ok_and(is_node) {
+                        self.look(place.clone(), Finding::At(now), system);
                     }
                 }
-                Sign::Written | Sign::Closed => {
-                    self.hear_file(&place, sign, now);
-                    continue;
-                }
-                _ => {}
-            }
-            if self.nodes.contains_key(&place.name) {
-                self.forget(&place.name, system);
-                self.settler.hear_gone_under(&prefix(&place.name), now);
-            }
-            let is_node = |own: fs::Metadata| own.is_dir() || own.is_symlink();
-            if place.name.is_empty() || place.path.symlink_metadata().is_ok_and(is_node) {
-                self.look(place.clone(), Found::At(now), system);
             }
             self.hear_file(&place, sign, now);
         }
@@ -149,7 +144,7 @@ impl Tree {
     }
 
     /// Watches the root, a folder or a link, with all that is under it.
-    fn look(&mut self, place: Place, found: Found, system: &mut System) {
+    fn look(&mut self, place: Place, found: Finding, system: &mut System) {
         let is_root = place.name.is_empty();
         let mut hops: Vec<_> = iter::successors(within_reach(&place.path), |hop| {
             within_reach(&hop.parent()?.join(hop.read_link().ok()?))
@@ -199,10 +194,10 @@ impl Tree {
         }
     }
 
-    fn find_file(&mut self, place: Place, found: Found) {
+    fn find_file(&mut self, place: Place, found: Finding) {
         match found {
-            Found::AtTheStart => self.settler.know(place.name),
-            Found::At(now) => self.hear_file(&place, Sign::Found, now),
+            Finding::AtTheStart => self.settler.know(place.name),
+            Finding::At(now) => self.hear_file(&place, Sign::Found, now),
         }
     }
 

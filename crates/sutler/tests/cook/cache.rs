@@ -108,6 +108,15 @@ fn a_change_to_an_included_file_cooks_its_user_again() {
 }
 
 #[test]
+fn a_file_that_could_not_be_included_cooks_its_user_again_when_it_arrives() {
+    let project = Project::new(&[("tries.note", "try extra.psd")]);
+    project.pack();
+    project.write("extra.psd", "extra");
+    project.pack();
+    assert_eq!(text(&project, "tries.note"), "note:there");
+}
+
+#[test]
 fn a_new_file_cooks_again_those_that_looked_for_it() {
     let project = cooked_once();
     project.write("props/axe.txt", "axe");

@@ -23,6 +23,7 @@ impl<const VERSION: u32> Cooker for Notes<VERSION> {
                 "part" => cooked = cooked.part(name, Cooked::new().block(Vec::from(content))),
                 "source" => cooked = cooked.source(name, Vec::from(content.replace(';', "\n"))),
                 "include" => text += str::from_utf8(&job.read(argument)?)?,
+                "try" => text += if job.read(argument).is_ok() { "there" } else { "absent" },
                 "glob" => text += &job.glob(argument)?.join(" "),
                 "find" => text += job.find(argument)?.as_deref().unwrap_or("nothing"),
                 "name" => text += &job.name(),
