@@ -16,12 +16,12 @@ use crate::{
     sources::Sources,
 };
 
-/// List resources, with their kinds and sizes
+/// List resources or the blocks of a savegame, with their kinds and sizes
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sutler ls game.pack --only 'units/**'")]
 pub(crate) struct Ls {
     #[command(flatten)]
-    sources: Sources,
+    pub(super) sources: Sources,
 }
 
 impl Ls {

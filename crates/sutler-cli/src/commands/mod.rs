@@ -3,6 +3,7 @@
 mod cook;
 mod load;
 mod ls;
+mod ls_savegame;
 mod serve;
 mod unpack;
 mod verify;
@@ -30,6 +31,9 @@ impl Command {
         match self {
             Self::Cook(command) => command.run(cli, json),
             Self::Load(command) => show(command.run(cli), json),
+            Self::Ls(ls::Ls { sources }) if sources.paths.iter().any(ls_savegame::is_savegame) => {
+                show(ls_savegame::list(&sources), json)
+            }
             Self::Ls(command) => show(command.run(cli), json),
             Self::Why(command) => show(command.run(cli), json),
             Self::Which(command) => show(command.run(cli), json),

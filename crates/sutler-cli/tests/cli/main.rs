@@ -8,6 +8,7 @@ mod limits;
 mod load;
 mod pipes;
 mod sandbox;
+mod savegame;
 mod serve;
 mod studio;
 mod unpack;
