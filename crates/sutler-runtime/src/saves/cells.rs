@@ -134,3 +134,42 @@ impl Cells {
         cell
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Config, Manager, saves::SavedState};
+
+    #[derive(Clone)]
+    struct Flag;
+
+    impl SavedState for Flag {
+        const KIND: Kind = Kind::new("flag");
+
+        fn encode(&self) -> Result<Vec<u8>, LoadError> {
+            Ok(Vec::new())
+        }
+
+        fn decode(_: &[u8]) -> Result<Self, LoadError> {
+            Ok(Self)
+        }
+    }
+
+    #[test]
+    fn a_cell_lasts_only_while_its_block_has_an_accessor_or_is_changed() {
+        let assets = Manager::new(Config { threads: 0, ..Config::default() }).unwrap();
+        let count = || {
+            let cells = assets.core().saves.cells();
+            assert_eq!(cells.cells.len(), cells.index.len());
+            cells.cells.len()
+        };
+        let flags = ["a", "b", "c", "c"].map(|name| assets.saved_or(name, Flag).unwrap());
+        flags[..2].iter().for_each(|flag| flag.set(Flag));
+        flags[1].reset();
+        assert_eq!(count(), 3);
+        drop(flags);
+        assert_eq!(count(), 1);
+        assets.new_game();
+        assert_eq!(count(), 0);
+    }
+}
