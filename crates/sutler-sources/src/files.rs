@@ -29,7 +29,7 @@ pub trait Files: Send + Sync + 'static {
 
     /// Opens each of `names` in turn, and lends it to `take` with its length. An archive can thus read
     /// neighbours at once.
-    fn open_each(&self, names: &[&str], take: &mut dyn FnMut(io::Result<(u64, &mut dyn Read)>)) {
+    fn open_each(&self, names: &[&str], take: &mut dyn FnMut(io::Result<LentFile<'_>>)) {
         for name in names {
             match self.open(name) {
                 Ok(mut file) => take(Ok((file.size, &mut file.reader))),
@@ -110,6 +110,9 @@ pub struct OpenFile {
     /// Its bytes.
     pub reader: Box<dyn ReadSeek>,
 }
+
+/// The length and the bytes of a file that is open for the time of a call.
+pub type LentFile<'a> = (u64, &'a mut dyn Read);
 
 /// Identifies one state of a file on disk. The time of the last change is part of it, which unlike
 /// the modification time cannot be set back; a system that does not report it has no stamps.

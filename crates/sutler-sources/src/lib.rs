@@ -25,7 +25,7 @@ mod zip;
 pub use cache::DiskCache;
 pub use embedded::Embedded;
 pub use file::FileRanges;
-pub use files::{FileInfo, Files, MemoryFiles, Oddity, OpenFile, ReadSeek, stamp};
+pub use files::{FileInfo, Files, LentFile, MemoryFiles, Oddity, OpenFile, ReadSeek, stamp};
 pub use folder::Folder;
 #[cfg(feature = "http")]
 pub use http::*;

@@ -8,7 +8,7 @@ mod reader;
 mod window;
 
 use std::{
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -24,7 +24,7 @@ use self::{
     window::Window,
 };
 use crate::{
-    FileChange, FileInfo, FileRanges, Files, Oddity, OpenFile, Ranges, Watch, Watcher,
+    FileChange, FileInfo, FileRanges, Files, LentFile, Oddity, OpenFile, Ranges, Watch, Watcher,
     folder::has_settled, stamp,
 };
 
@@ -174,7 +174,7 @@ impl Files for Zip {
         Ok(OpenFile { size: member.size, reader: Box::new(reader) })
     }
 
-    fn open_each(&self, names: &[&str], take: &mut dyn FnMut(io::Result<(u64, &mut dyn Read)>)) {
+    fn open_each(&self, names: &[&str], take: &mut dyn FnMut(io::Result<LentFile<'_>>)) {
         let mut members =
             names.iter().map(|name| self.member(name)).collect::<Vec<_>>().into_iter();
         let (mut buffer, mut window) = ([0; Window::LONGEST], Window::default());
