@@ -46,13 +46,18 @@ impl Drop for Cat {
     }
 }
 
-/// Asks for everything by its kind, in the order of the names, and waits for each in turn.
+/// Asks for everything by its kind, in the order of the names, and waits for each in turn. Calls
+/// `on_first` as soon as it sees that the first is ready.
 fn load(assets: &Assets, on_first: impl FnOnce()) -> Result<Vec<Prefetch>> {
-    let listed = assets.list("**")?.into_iter().filter(|listing| listing.kind != Kind::LEVEL);
-    let all: Vec<_> = listed.map(|listing| assets.prefetch_listed(&listing)).collect();
-    all.first().context("the pack is empty")?.wait()?;
-    on_first();
-    all.iter().try_for_each(Prefetch::wait)?;
+    let (mut all, mut on_first) = (Vec::<Prefetch>::new(), Some(on_first));
+    for listing in assets.list("**")?.iter().filter(|listing| listing.kind != Kind::LEVEL) {
+        all.push(assets.prefetch_listed(listing));
+        on_first.take_if(|_| all[0].is_ready()).into_iter().for_each(|call| call());
+    }
+    for prefetch in &all {
+        prefetch.wait()?;
+        on_first.take().into_iter().for_each(|call| call());
+    }
     Ok(all)
 }
 

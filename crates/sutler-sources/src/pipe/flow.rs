@@ -115,7 +115,8 @@ impl Flow {
         let count = bytes.div_ceil(LOAN) as usize;
         self.loans.truncate(count);
         while self.loans.len() < count {
-            let room = self.lender.as_ref().and_then(|lender| lender.spare(LOAN + headroom));
+            let Some(lender) = &self.lender else { return false };
+            let room = lender.spare(LOAN + if lender.is_limited() { headroom } else { 0 });
             let Some(loan) = room.and_then(|mut room| room.charge(LOAN).ok()) else { return false };
             self.loans.push(loan);
         }

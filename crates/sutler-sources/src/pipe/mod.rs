@@ -58,7 +58,7 @@ fn cannot_open(label: &str, cause: impl Into<Box<dyn error::Error + Send + Sync>
 
 impl Pipe {
     /// The default of [`Pipe::keep_unread`] and of [`Pipe::keep_read`].
-    pub const KEEP: u64 = 8 << 20;
+    pub const KEEP: u64 = 4 << 20;
     /// How long a connection may be silent, if it is mounted as `tcp://host:port`.
     pub const TIMEOUT: Duration = Duration::from_secs(30);
 
