@@ -21,7 +21,7 @@ use std::{
 
 use sutler_pack::{BlockInfo, Chunk, Entry, Glob, Size, codec};
 use sutler_runtime::{
-    Block, Crew, Error, ErrorKind, Fetched, Found, Listing, LoadError, Memory, Source, Task,
+    Block, Crew, Error, Fetched, Found, Listing, LoadError, Memory, Source, Task,
 };
 
 use self::{
@@ -32,7 +32,7 @@ use self::{
     shelf::Shelf,
     tcp::Connection,
 };
-use crate::Pack;
+use crate::{Pack, pack::failed};
 
 /// A pack that arrives through a stream: standard input, a pipe, a TCP connection or any [`Read`].
 ///
@@ -46,10 +46,6 @@ pub struct Pipe {
     pump: Arc<Pump>,
     largest_block: u64,
     _connection: Option<Connection>,
-}
-
-fn failed(cause: impl Into<Box<dyn error::Error + Send + Sync>>) -> LoadError {
-    LoadError::new(ErrorKind::Source, cause)
 }
 
 fn cannot_open(label: &str, cause: impl Into<Box<dyn error::Error + Send + Sync>>) -> Error {

@@ -14,10 +14,10 @@ use sutler_pack::{Entry, Size};
 use sutler_runtime::{LoadError, Memory};
 
 use super::{
-    failed,
     flow::{AHEAD, Flow, Step},
     shelf::{Span, Worth, spans_of},
 };
+use crate::pack::failed;
 
 /// Small chunks share a system call, and large ones go around the buffer.
 const BUFFER: usize = 32 << 10;

@@ -3,8 +3,8 @@
 use std::io::{self, Read};
 
 use sutler_pack::{Entry, Kind, hash::checksum};
-use sutler_runtime::{Bytes, Config, Error, ErrorKind, Manager};
-use sutler_sources::{MemoryRanges, Pack};
+use sutler_runtime::{Bytes, Config, Error, ErrorKind, Manager, Source};
+use sutler_sources::{MemoryRanges, Pack, Pipe};
 
 const LARGEST_BLOCK: u64 = 1 << 20;
 
@@ -62,14 +62,22 @@ fn repair_page(pack: &mut [u8], page: usize) -> Option<()> {
     Some(())
 }
 
-/// Lists, verifies, loads and streams all that the pack has. Any answer will do, but for a panic.
+/// Lists, verifies, loads and streams all that the pack has, as a file and through a pipe. Any answer
+/// will do, but for a panic.
 pub(crate) fn read_every_way(bytes: Vec<u8>) {
+    let pipe = Pipe::new("a pipe", io::Cursor::new(bytes.clone()));
     let Ok(pack) = Pack::new(MemoryRanges(bytes)) else { return };
     let entries = pack.entries().unwrap_or_default();
     entries.iter().for_each(|entry| _ = pack.verify(entry));
+    load_every_way(pack.with_largest_block(LARGEST_BLOCK), &entries);
+    if let Ok(pipe) = pipe {
+        load_every_way(pipe.with_largest_block(LARGEST_BLOCK), &entries);
+    }
+}
 
+fn load_every_way(source: impl Source, entries: &[Entry]) {
     let mut config = Config::default();
-    config.sources.push(Box::new(pack.with_largest_block(LARGEST_BLOCK)));
+    config.sources.push(Box::new(source));
     (config.threads, config.budget) = (0, Some(16 * LARGEST_BLOCK));
     let manager = Manager::new(config).unwrap();
     // The runtime makes an error of a panic in a source.
