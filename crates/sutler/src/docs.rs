@@ -26,6 +26,9 @@ struct Network;
 #[doc = include_str!("../../../docs/sources.md")]
 struct Sources;
 
+#[doc = include_str!("../../../docs/sprites.md")]
+struct Sprites;
+
 #[doc = include_str!("../../../docs/streaming.md")]
 struct Streaming;
 

@@ -1,5 +1,7 @@
 //! `sutler unpack`: writes resources back as files.
 
+mod animation;
+
 use std::{
     fmt,
     io::{self, BufRead, Write},
@@ -9,7 +11,7 @@ use std::{
 use rayon::prelude::*;
 use serde::Serialize;
 use sutler::{
-    Assets, Entry, Error, ImageFile, Input, Kind, Listing, LoadError, Resource, Size, Stream,
+    Animation, Assets, Entry, Error, Input, Kind, Listing, LoadError, Resource, Size, Stream,
     Texture,
     source::{Files, Zip},
 };
@@ -114,7 +116,9 @@ impl Unpacker {
         } else if let Ok(kept) = self.assets.stream([name, sutler::SOURCE_PART].concat()) {
             self.copy(name, kept)
         } else if *kind == Texture::KIND {
-            self.write(name, &self.assets.load::<ImageFile>(name).wait()?)
+            self.write_image(name)
+        } else if *kind == Animation::KIND {
+            self.write_animation(name)
         } else if *kind == Kind::LEVEL {
             self.write(name, level_file(&self.assets.entry(name)?).as_bytes())
         } else {

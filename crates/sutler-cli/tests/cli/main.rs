@@ -12,6 +12,7 @@ mod savegame;
 mod serve;
 mod studio;
 mod unpack;
+mod unpack_animation;
 mod watch;
 mod which;
 mod zip;
