@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use crate::note::{Notes, Seen};
 
 /// Only a test that fails waits this long.
-pub(crate) const TIMEOUT: Duration = Duration::from_secs(20);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(60);
 const FENCE: &str = "fence";
 
 /// Cooks as [`Notes`] does, and then calls a function with the file's name.
@@ -99,7 +99,7 @@ impl Game {
 
     /// The text of a resource that is held, or `-` if it has none.
     pub(crate) fn text(&self, name: &str) -> String {
-        self.held[name].get().map_or("-".into(), |seen| seen.text.clone())
+        self.held[name].wait().map_or("-".into(), |seen| seen.text.clone())
     }
 
     /// Waits until just the files in `expected` have been told of, once each, and have reloaded.

@@ -8,6 +8,7 @@ mod folders;
 mod game;
 #[cfg(target_os = "linux")]
 mod limits;
+#[allow(dead_code, reason = "these tests need only some of it")]
 #[path = "../cook/note.rs"]
 mod note;
 mod races;
