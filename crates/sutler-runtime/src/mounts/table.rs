@@ -221,7 +221,9 @@ impl Core {
                 self.tell_listeners(None);
             }
             Notice::Replaced(source) => self.replace(mount, source),
-            Notice::Failed(error) => self.lock().note_change(error.name(), Some(error.clone())),
+            Notice::Failed(error) => {
+                self.lock().note_change(error.name().into(), Some(error.clone()))
+            }
         }
     }
 

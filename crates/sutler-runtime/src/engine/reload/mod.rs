@@ -169,8 +169,9 @@ impl Locked<'_> {
     fn check(&mut self, mut ids: Vec<Id>, is_remount: bool) {
         ids.sort_unstable();
         ids.dedup();
-        let failed: Vec<_> =
-            ids.iter().copied().filter(|id| self.errors.contains_key(id)).collect();
+        let has_failed =
+            |id: &Id| self.errors.contains_key(id) || self.reloads.retrying.contains(id);
+        let failed: Vec<_> = ids.iter().copied().filter(has_failed).collect();
         self.plan_with_uses(|planner, uses| {
             planner.outdate(ids.clone(), uses);
             if is_remount && ids.iter().any(|id| planner.is_stale(*id)) {
@@ -190,7 +191,7 @@ impl Locked<'_> {
     /// Hears that a load has ended, which is news if it had failed before.
     pub(super) fn end_retry(&mut self, id: Id, error: Option<&Error>) {
         if !self.reloads.retrying.is_empty() && self.reloads.retrying.remove(&id) {
-            self.note_change(&self.slots.get(id).name().to_owned(), error.cloned());
+            self.note_change_of(id, error.cloned());
             self.reloads.recovered.extend(error.is_none().then_some(id));
         }
     }
@@ -232,17 +233,23 @@ impl Locked<'_> {
         if !self.reloads.contents.is_empty() {
             self.reloads.contents.remove(&id);
         }
+        if !self.reloads.retrying.is_empty() {
+            self.reloads.retrying.remove(&id);
+        }
         if !self.reloads.outdated.is_empty() {
             let outdated = self.reloads.outdated.remove(&id);
             self.discard(outdated);
         }
     }
 
+    fn note_change_of(&mut self, id: Id, error: Option<Error>) {
+        let name = self.slots.get(id).name().into();
+        self.note_change(name, error);
+    }
+
     /// Notes, for the game to ask, that `name` has a new value or could not get one.
-    pub(crate) fn note_change(&mut self, name: &str, error: Option<Error>) {
-        #[cfg(feature = "tracing")]
-        error.iter().for_each(|error| tracing::warn!(name = error.name(), "a reload has failed"));
-        if let Some(Some(old)) = self.reloads.changes.insert(name.into(), error) {
+    pub(crate) fn note_change(&mut self, name: Box<str>, error: Option<Error>) {
+        if let Some(Some(old)) = self.reloads.changes.insert(name, error) {
             self.discard(old);
         }
     }

@@ -68,53 +68,26 @@ impl Locked<'_> {
     }
 
     pub(super) fn switch(&mut self) {
-        let (withheld, members) = (self.withheld(), self.reloads.round.members.clone());
-        let (mut switches, mended) = (Vec::new(), mem::take(&mut self.reloads.round.mended));
-
-        for &id in members.keys().filter(|id| !withheld.contains_key(id)) {
-            let (stand_in, name) =
-                (self.reloads.in_round(id), self.slots.get(id).name().to_owned());
+        let (mut withheld, members) = (self.withheld(), self.reloads.round.members.clone());
+        let mut switching = Vec::new();
+        for (&id, &rebuilds) in &members {
+            if let Some(error) = withheld.remove(&id) {
+                self.keep(id, error, rebuilds);
+                continue;
+            }
             let outdated = self.reloads.outdated.remove(&id);
             if self.has_changed(id) || outdated.is_some() {
-                self.note_change(&name, None);
+                self.note_change_of(id, None);
             }
             self.discard(outdated);
-            if self.has_changed(id) {
-                switches.push((id, stand_in, self.reloads.contents.get(&stand_in).copied()));
-            }
+            switching.extend(self.has_changed(id).then_some(id));
         }
-        for (id, error) in withheld {
-            self.keep(id, error, members[&id]);
-        }
-
-        self.changed = true;
-        let any_news = self.reloads.round.has_news && !switches.is_empty() || !mended.is_empty();
-        let State { planner, reloads, slots, made, .. } = &mut **self;
-        let shared = switches.iter().map(|&(id, stand_in, content)| {
-            (id, stand_in, content.filter(|(_, shared)| *shared).map(|(content, _)| content))
-        });
-        let sources = planner.switch(shared.collect(), |need| reloads.original(need));
-        // One may share the value that another gets in this very step.
-        let from: HashMap<_, _> = sources.iter().map(|(id, from, _)| (*id, *from)).collect();
-        let values = sources.into_iter().map(|(id, source, leaving)| {
-            let value = slots.value(from.get(&source).copied().unwrap_or(source));
-            (id, value.expect("it is ready"), leaving.into_iter().flatten().collect())
-        });
-        slots.switch(values.collect());
-        for (id, _, content) in switches {
-            reloads.contents.remove(&id);
-            content
-                .into_iter()
-                .for_each(|(it, shared)| reloads.note_content(planner, id, it, shared));
-            if planner.is_made(id) {
-                made.insert(slots.get(id).name().into(), id);
-            }
-        }
-        self.apply_effects();
-
+        self.take_stand_ins_values(&switching);
         members.into_keys().for_each(|id| self.dismiss(id));
         self.apply_effects();
-        if any_news {
+
+        let mended = mem::take(&mut self.reloads.round.mended);
+        if self.reloads.round.has_news && !switching.is_empty() || !mended.is_empty() {
             let failures = self.failures(&mended);
             self.check(failures, false);
         }
@@ -127,10 +100,36 @@ impl Locked<'_> {
         self.apply_effects();
     }
 
+    fn take_stand_ins_values(&mut self, ids: &[Id]) {
+        self.changed = true;
+        let State { planner, reloads, slots, made, .. } = &mut **self;
+        let content = |id: &Id| reloads.contents.get(&reloads.in_round(*id)).copied();
+        let contents: Vec<_> = ids.iter().map(content).collect();
+        let shared = ids.iter().zip(&contents).map(|(&id, content)| {
+            (id, reloads.in_round(id), content.filter(|(_, shared)| *shared).map(|it| it.0))
+        });
+        let sources = planner.switch(shared.collect(), |need| reloads.original(need));
+        // One may share the value that another gets in this very step.
+        let from: HashMap<_, _> = sources.iter().map(|(id, from, _)| (*id, *from)).collect();
+        let values = sources.into_iter().map(|(id, source, leaving)| {
+            let value = slots.value(from.get(&source).copied().unwrap_or(source));
+            (id, value.expect("it is ready"), leaving.into_iter().flatten().collect())
+        });
+        slots.switch(values.collect());
+        for (&id, content) in ids.iter().zip(contents) {
+            reloads.contents.remove(&id);
+            if let Some((content, shared)) = content {
+                reloads.note_content(planner, id, content, shared);
+            } else if planner.is_made(id) {
+                made.insert(slots.get(id).name().into(), id);
+            }
+        }
+        self.apply_effects();
+    }
+
     /// Leaves a member as it is, and says why.
     fn keep(&mut self, id: Id, error: Error, rebuilds: bool) {
-        let name = self.slots.get(id).name().to_owned();
-        self.note_change(&name, Some(error.clone()));
+        self.note_change_of(id, Some(error.clone()));
         // A value from code is not offered again.
         let may_retry =
             self.slots.get(id).is_ready() && !self.planner.is_made(self.reloads.in_round(id));
