@@ -77,7 +77,7 @@ fn a_translucent_image_lets_the_one_behind_it_through() {
 fn clips_and_slices_are_found_by_name() {
     let text = r#"
         frames = "*.png"
-        mode = "once"
+        mode = "Once"
         clips = [
             { name = "step", from = 1, to = 2, mode = "ping-pong", repeat = 3 },
             { name = "limp", frames = [2, 0, 2] },

@@ -89,16 +89,10 @@ pub(super) struct SliceEntry {
 pub(super) struct Pivot(pub(super) [f32; 2]);
 
 #[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Mode {
-    #[default]
-    Loop,
-    Once,
-    Reverse,
-    #[serde(alias = "pingpong", alias = "ping_pong")]
-    PingPong,
-    #[serde(alias = "pingpong_reverse")]
-    PingPongReverse,
+#[serde(try_from = "String")]
+pub(super) struct Mode {
+    direction: Direction,
+    is_once: bool,
 }
 
 impl File {
@@ -137,13 +131,27 @@ fn check_keys(text: &str, owner: &str, value: &DeValue<'_>) -> Result<(), LoadEr
 
 impl Mode {
     pub(super) fn with(self, repeat: Option<NonZeroU32>) -> (Direction, Option<NonZeroU32>) {
-        match self {
-            Self::Loop => (Direction::Forward, repeat),
-            Self::Once => (Direction::Forward, repeat.or(Some(NonZeroU32::MIN))),
-            Self::Reverse => (Direction::Reverse, repeat),
-            Self::PingPong => (Direction::PingPong, repeat),
-            Self::PingPongReverse => (Direction::PingPongReverse, repeat),
-        }
+        (self.direction, repeat.or(self.is_once.then_some(NonZeroU32::MIN)))
+    }
+}
+
+impl TryFrom<String> for Mode {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let word = text.to_lowercase().replace(['-', '_', ' '], "");
+        let direction = match &*word {
+            "loop" | "once" | "forward" => Direction::Forward,
+            "reverse" => Direction::Reverse,
+            "pingpong" => Direction::PingPong,
+            "pingpongreverse" => Direction::PingPongReverse,
+            _ => {
+                return Err(
+                    "a mode is `loop`, `once`, `reverse`, `ping-pong` or `ping-pong-reverse`",
+                );
+            }
+        };
+        Ok(Self { direction, is_once: word == "once" })
     }
 }
 
