@@ -5,7 +5,7 @@ use sutler_runtime::LoadError;
 use crate::{
     image::{Codec, Image},
     layout::Format,
-    region::Rect,
+    region::{Rect, Region},
 };
 
 /// A PNG or JPEG file whose headers have been read and checked.
@@ -45,6 +45,31 @@ impl<'a> EncodedImage<'a> {
     pub fn is_animated(file: &[u8]) -> bool {
         matches!(Codec::of(file), Ok(Codec::Png))
             && early_chunks(file).filter(|tag| tag == b"acTL").count() == 1
+    }
+
+    /// What is left once its transparent border is cut. This seldom takes the memory of its pixels.
+    pub fn trimmed_rect(&self) -> Result<Option<Rect>, LoadError> {
+        let width = self.rect().width;
+        if !self.has_alpha() {
+            return Ok(Some(self.rect()));
+        }
+        #[cfg(feature = "png")]
+        {
+            let (mut shown, mut y) = (None::<Rect>, 0);
+            let add = |row: &[u8]| {
+                if let Some(own) = Region::new(width, row).trimmed().map(Region::rect) {
+                    let above = shown.unwrap_or(Rect { y, ..own });
+                    let (x, right) =
+                        (above.x.min(own.x), (above.x + above.width).max(own.x + own.width));
+                    shown = Some(Rect { x, y: above.y, width: right - x, height: y + 1 - above.y });
+                }
+                y += 1;
+            };
+            if crate::png::for_each_row(self.file, add).is_some() {
+                return Ok(shown);
+            }
+        }
+        Ok(Region::new(width, &self.to_rgba8()?).trimmed().map(Region::rect))
     }
 
     /// Decodes it to RGBA8. A deeper sample gives its high byte.

@@ -32,10 +32,15 @@ fn decode(file: &[u8], pixels: &mut [u8]) -> Result<(), LoadError> {
     decode_strictly(file, pixels).or_else(|_| decode_strictly(&essentials(file), pixels))
 }
 
-fn decode_strictly(file: &[u8], pixels: &mut [u8]) -> Result<(), LoadError> {
+fn decoder(file: &[u8]) -> Decoder<Cursor<&[u8]>> {
     let mut decoder = Decoder::new_with_limits(Cursor::new(file), Limits { bytes: usize::MAX });
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
+    decoder
+}
+
+fn decode_strictly(file: &[u8], pixels: &mut [u8]) -> Result<(), LoadError> {
+    let mut decoder = decoder(file);
     // The decoder adds alpha quickly to a palette, but slowly to anything else.
     let indexed = decoder.read_header_info().map_err(explain)?.color_type == ColorType::Indexed;
     let expansion = if indexed { Transformations::ALPHA } else { Transformations::EXPAND };
@@ -56,6 +61,22 @@ fn decode_strictly(file: &[u8], pixels: &mut [u8]) -> Result<(), LoadError> {
         widen::to_rgba(pixels, frame.color_type.samples(), u8::MAX);
     }
     Ok(())
+}
+
+/// Gives each row to `take` as RGBA8, with no more than a few in memory. Fails for a file that must be
+/// decoded whole, which includes one that is damaged.
+#[cfg(feature = "cook")]
+pub(crate) fn for_each_row(file: &[u8], mut take: impl FnMut(&[u8])) -> Option<()> {
+    let mut decoder = decoder(file);
+    decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
+    let mut reader = decoder.read_info().ok()?;
+    let info = reader.info();
+    let is_plain = !info.interlaced && info.palette.is_none() && info.frame_control.is_none();
+    (is_plain && reader.output_color_type().0 == ColorType::Rgba).then_some(())?;
+    while let Some(row) = reader.next_row().ok()? {
+        take(row.data());
+    }
+    Some(())
 }
 
 /// The file without the optional chunks that leave the pixels as they are, and with a proper end.

@@ -16,19 +16,31 @@ const THREAD_AREA: u64 = 1 << 18;
 
 pub(super) struct Picture {
     pub(super) rect: Rect,
+    /// What is inside its transparent border.
+    pub(super) shown: Option<Rect>,
     pub(super) is_rgba8: bool,
     /// RGBA8, or nothing if they were not wanted.
     pub(super) pixels: Vec<u8>,
 }
 
 impl Picture {
-    fn of(image: &EncodedImage<'_>, pixels: Vec<u8>) -> Self {
-        Self { rect: image.rect(), is_rgba8: image.format() == Format::Rgba8, pixels }
-    }
-
-    fn decode(file: &[u8], max_pixels: u64) -> Result<Self, LoadError> {
+    /// `wants` says whether the pixels are wanted of a picture that shows this much.
+    fn decode(
+        file: &[u8],
+        max_pixels: u64,
+        wants: impl Fn(Rect) -> bool,
+    ) -> Result<Self, LoadError> {
         let image = EncodedImage::new(file, max_pixels)?;
-        Ok(Self::of(&image, image.to_rgba8()?))
+        let (rect, is_rgba8) = (image.rect(), image.format() == Format::Rgba8);
+        if !wants(rect)
+            && let shown = image.trimmed_rect()?
+            && !shown.is_some_and(wants)
+        {
+            return Ok(Self { rect, shown, is_rgba8, pixels: Vec::new() });
+        }
+        let pixels = image.to_rgba8()?;
+        let shown = Region::new(rect.width, &pixels).trimmed().map(Region::rect);
+        Ok(Self { rect, shown, is_rgba8, pixels })
     }
 
     /// A part of the picture, whose file is called `name`.
@@ -46,39 +58,41 @@ fn in_image(reference: &str) -> impl Fn(LoadError) -> LoadError {
 }
 
 pub(super) fn decode_one(job: &Job<'_>, limits: &Limits, name: &str) -> Result<Picture, LoadError> {
-    let picture = Picture::decode(&job.read(name)?, limits.pixels).map_err(in_image(name))?;
+    let picture =
+        Picture::decode(&job.read(name)?, limits.pixels, |_| true).map_err(in_image(name))?;
     limits.draw(picture.rect.area())?;
     Ok(picture)
 }
 
-/// Gives each of the files to `take`, with its index. `wants` says whether to decode one.
+/// Gives each of the files to `take`, with its index. `wants` is as for [`Picture::decode`].
 pub(super) fn decode_each(
     job: &Job<'_>,
     limits: &Limits,
     references: &[&str],
-    wants: impl Fn(usize, &EncodedImage<'_>) -> bool,
+    wants: impl Fn(usize, Rect) -> bool + Sync,
     mut take: impl FnMut(usize, Picture) -> Result<(), LoadError>,
 ) -> Result<(), LoadError> {
     let most = if job.is_for_pack() { PACK_BATCH } else { GAME_BATCH };
-    let (mut batch, mut area) = (Vec::new(), 0);
+    let (mut batch, mut area, max_pixels) = (Vec::new(), 0, limits.pixels);
+    let decode = |at: usize, file: &[u8]| {
+        Picture::decode(file, max_pixels, |shown| wants(at, shown))
+            .map_err(in_image(references[at]))
+    };
     for (at, reference) in references.iter().enumerate() {
         let file = job.read(reference)?;
         let image = EncodedImage::new(&file, limits.pixels).map_err(in_image(reference))?;
         let own = image.rect().area();
-        if wants(at, &image) {
+        if image.has_alpha() || wants(at, image.rect()) {
             limits.draw(own)?;
             area += own;
             // A copy, so that a game's budget needs room for only one file.
             batch.push((at, file.to_vec()));
         } else {
-            take(at, Picture::of(&image, Vec::new()))?;
+            take(at, decode(at, &file)?)?;
         }
         // The next image is likely to be as large as this one.
         if area + own > most || at + 1 == references.len() {
-            let max_pixels = limits.pixels;
-            let pictures = map_in_parallel(&batch, area / THREAD_AREA, |(at, file)| {
-                Picture::decode(file, max_pixels).map_err(in_image(references[*at]))
-            });
+            let pictures = map_in_parallel(&batch, area / THREAD_AREA, |(at, it)| decode(*at, it));
             batch.drain(..).zip(pictures).try_for_each(|((at, _), it)| take(at, it?))?;
             area = 0;
         }

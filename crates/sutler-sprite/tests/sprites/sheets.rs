@@ -102,6 +102,19 @@ fn a_large_frame_is_its_own_file_or_that_file_trimmed() {
 }
 
 #[test]
+fn the_border_of_a_large_frame_ends_at_its_outermost_faint_pixels() {
+    let mut frame = vec![0; 400 * 400 * 4];
+    [(90, 7), (3, 50), (390, 51), (80, 300)]
+        .iter()
+        .for_each(|(x, y)| frame[(y * 400 + x) * 4 + 3] = 1);
+    let frames = [frame, vec![0; 400 * 400 * 4]];
+    let played = numbered(&frames, [400, 400]).play(NAME);
+    assert!(played.frames == frames);
+    let image = played.animation.frames()[0].images[0];
+    assert_eq!((image.offset, image.rect.width, image.rect.height), ([3, 7], 388, 294));
+}
+
+#[test]
 fn a_folder_plays_frames_that_are_far_more_than_its_budget() {
     let frames: Vec<_> = (0..24).map(|at| noise(at, [300, 300], at % 2)).collect();
     let game = numbered(&frames, [300, 300]);

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use sutler_cook::Job;
 use sutler_runtime::LoadError;
-use sutler_texture::{EncodedImage, Rect, Region};
+use sutler_texture::Rect;
 
 use super::syntax::Grid;
 use crate::import::{
@@ -78,13 +78,9 @@ impl Pictures {
     ) -> Result<(), LoadError> {
         let Self { files, pieces, plain, .. } = self;
         let references: Vec<_> = files.iter().map(|file| &*file.reference).collect();
-        // A large picture with no alpha is its own sheet whatever its pixels are.
-        let wants = |at: usize, image: &EncodedImage<'_>| {
+        let wants = |at: usize, shown| {
             let File { ships, cuts, .. } = &files[at];
-            !ships
-                || image.has_alpha()
-                || atlas::is_small(image.rect())
-                || cuts.last() != Some(&Cut::Whole)
+            !ships || atlas::is_small(shown) || cuts.last() != Some(&Cut::Whole)
         };
         images::decode_each(job, draft.limits, &references, wants, |at, picture| {
             let file = &files[at];
@@ -122,11 +118,7 @@ impl File {
 
     fn whole(&self, draft: &mut Draft<'_>, picture: &Picture) -> Result<Piece, LoadError> {
         let size = [picture.rect.width, picture.rect.height];
-        let shown = match &picture.pixels[..] {
-            [] => Some(picture.rect),
-            pixels => Region::new(size[0], pixels).trimmed().map(Region::rect),
-        };
-        let Some(shown) = shown else { return Ok(Piece { size, cel: None }) };
+        let Some(shown) = picture.shown else { return Ok(Piece { size, cel: None }) };
         let is_for_atlas =
             draft.uses_atlas && !self.is_shared && atlas::is_small(shown) && draft.held < MOST_HELD;
         if is_for_atlas || !self.ships {
