@@ -3,22 +3,24 @@
 mod guard;
 
 use std::{
+    convert::Infallible,
     fmt,
     io::{self, Read},
-    net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
     path::PathBuf,
     process::ExitCode,
     thread,
+    time::Duration,
 };
 
 use serde::Serialize;
-use sutler::{Assets, Error, source::Server};
+use sutler::{Error, source::Server};
 use tiny_http::{Header, Method, Request, Response};
 
 use self::guard::Guard;
 use crate::{
     Cli,
-    report::{Report, Stopped, show},
+    report::{Report, show},
 };
 
 /// Serve resources over HTTP, cooked on demand, and tell running games of changes
@@ -41,21 +43,36 @@ pub(crate) struct Serve {
 impl Serve {
     /// Returns only if it cannot start or go on.
     pub(crate) fn run(self, cli: &Cli, json: bool) -> ExitCode {
-        let stopped = match self.start(cli) {
-            Ok((assets, listener, started)) => {
-                let server = Server::new(&assets);
-                let warnings = assets.watch().err().map(|error| error.to_string());
-                let warnings = started.warnings.into_iter().chain(warnings).collect();
-                show(Ok(Started { warnings, ..started }), json);
-                Error::new("go on", "serving", self.accept(&listener, &server))
-            }
-            Err(error) => error,
-        };
-        show(Err::<Started, _>(Stopped::from(stopped)), json)
+        let Err(error) = self.serve(cli, json);
+        show(Err::<Started, _>(error.into()), json)
     }
 
-    fn start(&self, cli: &Cli) -> Result<(Assets, tiny_http::Server, Started), Error> {
+    fn serve(&self, cli: &Cli, json: bool) -> Result<Infallible, Error> {
         let assets = cli.open(cli.builder(false), &self.sources)?;
+        let (server, (listener, address)) = (Server::new(&assets), self.listen()?);
+        let mut started = Started::at(address);
+        started.warnings.extend(assets.watch().err().map(|error| error.to_string()));
+        show(Ok(started), json);
+        thread::scope(|scope| {
+            loop {
+                let request = listener.recv_timeout(Duration::from_millis(250));
+                // Each has a thread, since it may wait for a change. One that gets none is dropped,
+                // which answers it with status 500.
+                if let Some(request) =
+                    request.map_err(|error| Error::new("accept", "a connection", error))?
+                {
+                    let _ = thread::Builder::new()
+                        .spawn_scoped(scope, || self.respond(request, &server));
+                }
+                // These belong to no resource, as broken rules do, so no game would hear of them.
+                for error in assets.changes().into_iter().filter_map(|change| change.error) {
+                    show(Err::<Started, _>(error.into()), false);
+                }
+            }
+        })
+    }
+
+    fn listen(&self) -> Result<(tiny_http::Server, SocketAddr), Error> {
         let address = SocketAddr::new(self.bind, self.port);
         let listen = || {
             let listener = TcpListener::bind(address)?;
@@ -66,24 +83,7 @@ impl Serve {
                 tiny_http::Server::from_listener(listener, None).map_err(io::Error::other)?;
             Ok::<_, io::Error>((listener, address))
         };
-        let (listener, address) =
-            listen().map_err(|error| Error::new("listen on", &address.to_string(), error))?;
-        Ok((assets, listener, Started::at(address)))
-    }
-
-    /// A request may wait for a change, so each has a thread.
-    fn accept(&self, listener: &tiny_http::Server, server: &Server) -> io::Error {
-        thread::scope(|scope| {
-            loop {
-                let request = match listener.recv() {
-                    Ok(request) => request,
-                    Err(error) => return error,
-                };
-                // A request that gets no thread is dropped, which answers it with status 500.
-                let _ =
-                    thread::Builder::new().spawn_scoped(scope, || self.respond(request, server));
-            }
-        })
+        listen().map_err(|error| Error::new("listen on", &address.to_string(), error))
     }
 
     fn respond(&self, mut request: Request, server: &Server) {
@@ -150,7 +150,7 @@ impl Started {
             address.set_ip(if address.is_ipv4() {
                 Ipv4Addr::LOCALHOST.into()
             } else {
-                std::net::Ipv6Addr::LOCALHOST.into()
+                Ipv6Addr::LOCALHOST.into()
             });
         }
         Self { url: format!("http://{address}/"), warnings }

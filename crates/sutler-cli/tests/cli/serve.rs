@@ -123,28 +123,34 @@ fn loopback_is_never_sent_through_a_proxy() {
 }
 
 #[test]
-fn a_running_game_follows_edits_and_a_restart_of_the_server() {
-    let sandbox = Sandbox::new();
-    sandbox.write("assets/note.txt", "first");
-    let serving = Serving::start(&sandbox, "assets --port 0");
-    let assets = Assets::open(&serving.url).unwrap();
-    assets.watch().unwrap();
-    let note = assets.load::<Bytes>("note.txt");
-    assert_eq!(note.wait().unwrap()[..], *b"first");
-    let play_until = |text: &str| {
-        let began = Instant::now();
-        while note.get().unwrap()[..] != *text.as_bytes() {
-            assert!(began.elapsed().as_secs() < 60, "{text:?} never arrives");
-            assets.update();
-            thread::yield_now();
-        }
-    };
-    sandbox.write("assets/note.txt", "second");
-    play_until("second");
+fn a_running_game_follows_edits_new_packs_and_a_restart_of_the_server() {
+    for source in ["assets", "game.pack"] {
+        let sandbox = Sandbox::new();
+        let publish = |text: &str| {
+            sandbox.write("assets/note.txt", text);
+            sandbox.run("cook assets -o game.pack").succeeds();
+        };
+        publish("first");
+        let serving = Serving::start(&sandbox, &format!("{source} --port 0"));
+        let assets = Assets::open(&serving.url).unwrap();
+        assets.watch().unwrap();
+        let note = assets.load::<Bytes>("note.txt");
+        assert_eq!(note.wait().unwrap()[..], *b"first");
+        let play_until = |text: &str| {
+            let began = Instant::now();
+            while note.get().unwrap()[..] != *text.as_bytes() {
+                assert!(began.elapsed().as_secs() < 60, "{text:?} never arrives from {source}");
+                assets.update();
+                thread::yield_now();
+            }
+        };
+        publish("second");
+        play_until("second");
 
-    let again = format!("assets --port {}", serving.port());
-    drop(serving);
-    sandbox.write("assets/note.txt", "third");
-    let _serving = Serving::start(&sandbox, &again);
-    play_until("third");
+        let again = format!("{source} --port {}", serving.port());
+        drop(serving);
+        publish("third");
+        let _serving = Serving::start(&sandbox, &again);
+        play_until("third");
+    }
 }

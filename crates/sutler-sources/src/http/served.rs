@@ -122,8 +122,8 @@ fn found(row: [&[u8]; 2]) -> Result<Option<Found>, LoadError> {
         let chunks = block.chunks().map(|chunk| (chunk.method, chunk.stored_len as u64));
         block.len <= Pack::LARGEST_BLOCK && chunks.eq(lens.map(|len| (Method::RAW, len)))
     };
-    let is_sound = entry.blocks().all(is_raw_and_whole);
-    is_sound.then(|| Some(distant::found(entry))).ok_or_else(|| failed(GARBLED))
+    let is_valid = entry.blocks().all(is_raw_and_whole);
+    is_valid.then(|| Some(distant::found(entry))).ok_or_else(|| failed(GARBLED))
 }
 
 /// The blocks of some entries, each with its entry's name.

@@ -131,7 +131,8 @@ fn a_watcher_hears_that_all_may_have_changed_once_the_server_is_back() {
     let running =
         Arc::new(Mutex::new(Some(Arc::new(Server::new(&in_memory(&[("a.txt", "old")]))))));
     let (shared, (failed, failures)) = (running.clone(), mpsc::channel());
-    let host = Host::new(move |request| match { shared.lock().unwrap().clone() } {
+    let current = move || shared.lock().unwrap().clone();
+    let host = Host::new(move |request| match current() {
         Some(server) => answer(&server, request),
         None => {
             failed.send(()).unwrap();
