@@ -21,6 +21,11 @@ pub fn partial_path(folder: &Path) -> PathBuf {
     folder.join(format!("{PREFIX}{:016x}{SUFFIX}", RandomState::new().hash_one(process::id())))
 }
 
+/// Whether a file or a folder has a name that [`partial_path`] gives.
+pub fn is_partial(name: &str) -> bool {
+    name.starts_with(PREFIX) && name.ends_with(SUFFIX)
+}
+
 /// Makes a file at a [`partial_path`], and locks it.
 pub fn create_partial(path: &Path) -> io::Result<File> {
     let file = File::create_new(path)?;
@@ -31,9 +36,8 @@ pub fn create_partial(path: &Path) -> io::Result<File> {
 
 /// Removes the partial files and folders in `folder` that nobody is writing, as a kill leaves them.
 pub fn sweep(folder: &Path) {
-    let is_ours = |name: &str| name.starts_with(PREFIX) && name.ends_with(SUFFIX);
     let children = fs::read_dir(folder).into_iter().flatten().flatten();
-    for child in children.filter(|child| child.file_name().to_str().is_some_and(is_ours)) {
+    for child in children.filter(|child| child.file_name().to_str().is_some_and(is_partial)) {
         let (path, Ok(metadata)) = (child.path(), child.metadata()) else { continue };
         // An empty one may be so new that it is not locked yet.
         let is_used = match fs::read_dir(&path) {

@@ -7,7 +7,8 @@ use sutler_pack::hash::name_key;
 use crate::{
     Error, Handle, Manager, Resource, block_on,
     engine::{Touched, slot_name},
-    store::Value,
+    store::{Pin, Value},
+    wait::Wait,
 };
 
 /// A resource that has been reloaded, or could not be.
@@ -37,6 +38,26 @@ impl Manager {
     /// Blocks until every reload that has begun has switched or failed. It is for tools, tests and loading
     /// screens: a game's [`update`](Manager::update) switches each when it is ready.
     pub fn finish_reloads(&self) {
+        // Each can lead to the other.
+        self.finish_retries();
+        self.finish_rounds();
+        if self.finish_retries() {
+            self.finish_rounds();
+        }
+    }
+
+    /// Waits for the failed loads that are having another try, and says whether there were any.
+    fn finish_retries(&self) -> bool {
+        let mut locked = self.core().lock();
+        let ids: Vec<_> = locked.reloads.retrying.iter().copied().collect();
+        let pins: Vec<_> = ids.iter().map(|id| Pin::new(&mut locked, *id)).collect();
+        drop(locked);
+        // Their errors are among the changes.
+        pins.into_iter().for_each(|pin| _ = block_on(Wait::new(pin, true)));
+        !ids.is_empty()
+    }
+
+    fn finish_rounds(&self) {
         let (core, key) = (self.core(), self.core().new_key());
         block_on(poll_fn(|context| {
             let mut locked = core.lock();

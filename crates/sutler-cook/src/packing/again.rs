@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use sutler_runtime::Error;
+use sutler_runtime::{Error, atomic};
 use sutler_sources::{FileChange, FileInfo, Watcher};
 
 use super::{Cook, CookError, CookReport, cache::Cache, outputs, write};
@@ -24,7 +24,7 @@ struct Sieve {
 impl Watcher for Sieve {
     fn wants(&self, file: &FileInfo) -> bool {
         // A rule could bring back the hidden files that a cook writes before it renames them.
-        let is_partial = file.name.split('/').any(|step| step.starts_with(".sutler-"));
+        let is_partial = file.name.split('/').any(atomic::is_partial);
         !is_partial && lock(&self.project).may_read(file)
     }
 

@@ -121,8 +121,8 @@ fn a_handle_that_failed_becomes_ready_once_the_cause_is_gone() {
     let fleet = assets.load::<Node>("fleet.node");
     assert_eq!(fleet.wait().unwrap_err().culprit(), "flag.node");
     files.edit(&assets, "FLAG.node", "flag");
-    run(&assets);
-    assert!(fleet.error().is_none());
+    assets.finish_reloads();
+    assert!(fleet.is_ready());
     assert_eq!(
         (tree(&fleet), changes(&assets)),
         ("fleet(ship(wood) flag)".into(), vec!["fleet.node".into()])
@@ -223,7 +223,7 @@ fn a_parent_that_refused_its_child_or_did_without_it_is_mended_with_it() {
         let picky = assets.load::<Picky>("picky");
         assert!(picky.wait().ok().is_none_or(|picky| picky.0.is_none()));
         files.edit(&assets, "text", "long");
-        (0..2).for_each(|_| run(&assets));
+        assets.finish_reloads();
         assert_eq!(picky.get().unwrap().0.as_ref().unwrap().0, "long");
     }
 }

@@ -58,7 +58,7 @@ pub(crate) struct Reloads {
     has_news: bool,
     round: Round,
     /// The slots that had failed and are having another try, and those whose try has given them a value.
-    retrying: HashSet<Id>,
+    pub(crate) retrying: HashSet<Id>,
     recovered: Vec<Id>,
     /// The values whose reload has failed, with why, and whether they are to be rebuilt in any case.
     outdated: HashMap<Id, (Error, bool)>,
