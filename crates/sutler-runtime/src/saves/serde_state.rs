@@ -45,8 +45,15 @@ macro_rules! serde_state {
     };
 }
 
-pub fn encode(state: &impl Serialize) -> Result<Vec<u8>, LoadError> {
-    Ok(postcard::to_stdvec(state)?)
+/// Postcard writes some types that it cannot read, and a savegame with one could never be restored.
+pub fn encode<S: Serialize + DeserializeOwned>(state: &S) -> Result<Vec<u8>, LoadError> {
+    const HINT: &str = "the encoding has no field names, so serde's `tag`, `untagged`, `flatten` \
+                        and `skip_serializing_if` do not work in it";
+    let bytes = postcard::to_stdvec(state).map_err(|error| format!("{error}; {HINT}"))?;
+    match decode::<S>(&bytes) {
+        Ok(_) => Ok(bytes),
+        Err(_) => Err(format!("it could not be read back; {HINT}").into()),
+    }
 }
 
 pub fn decode<S: DeserializeOwned>(bytes: &[u8]) -> Result<S, LoadError> {

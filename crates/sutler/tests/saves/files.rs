@@ -2,6 +2,7 @@
 
 use std::{fs, io};
 
+use serde::{Deserialize, Serialize};
 use sutler::{ErrorKind, Kind, LoadError, SaveError, SavedState, Savegame};
 
 use crate::fixture::{Folder, Gold, game};
@@ -76,6 +77,28 @@ fn state_that_cannot_be_encoded_leaves_the_old_save() {
     assert!(error.ends_with("\"ghost\": its \"shy\" state: not today"), "{error}");
     assert_eq!(Savegame::open(folder.path("1.save")).unwrap().header(), b"old");
     assert_eq!(folder.children(), ["1.save"]);
+}
+
+#[test]
+fn serde_state_that_could_never_be_restored_is_not_saved() {
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(tag = "type")]
+    enum Item {
+        Sword { damage: u32 },
+    }
+
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Bag(Vec<Item>);
+
+    sutler::serde_state!(Bag, "bag");
+
+    let (assets, folder) = (game(&[]), Folder::new(&[]));
+    let bag = assets.insert_saved("player", Bag(Vec::new())).unwrap();
+    assets.save(folder.path("1.save"), "old").unwrap();
+    bag.change(|bag| bag.0.push(Item::Sword { damage: 3 }));
+    let error = assets.save(folder.path("1.save"), "new").unwrap_err().to_string();
+    assert!(error.contains("its \"bag\" state") && error.contains("`tag`"), "{error}");
+    assert_eq!(assets.restore(folder.path("1.save")).unwrap(), b"old");
 }
 
 #[cfg(unix)]
