@@ -130,8 +130,8 @@ impl Input<'_> {
         };
         let zero = state::read(record.version, record.bytes)?;
         let resolve = |old| {
-            name::resolve(self.entry.file(), old)
-                .map_err(|error| format!("its old name is \"{old}\", but {error}"))
+            let name = self.build.asked.borrow_mut().resolve(self.core, self.entry.file(), old);
+            name.map_err(|error| error.context("one of its old names"))
         };
         let old_names =
             record.name.split_terminator('\0').map(resolve).collect::<Result<_, _>>()?;

@@ -1,6 +1,6 @@
 //! A savegame outlives new cooks, changes of letter case and renames.
 
-use sutler::{Assets, ErrorKind};
+use sutler::{Assets, ErrorKind, Overlay, source::MemoryFiles};
 
 use crate::fixture::{Chest, Folder, Gold, chest, game, names, save, save_of};
 
@@ -96,4 +96,13 @@ fn an_accessor_from_code_sees_what_a_renamed_resource_takes_over() {
     let peek = assets.saved_or("b.chest", Gold(0)).unwrap();
     assert_eq!([chest(&assets, "b.chest").gold(), peek.get().0], [1, 1]);
     assert_eq!(names(&save(&assets)), ["b.chest"]);
+}
+
+#[test]
+fn under_a_prefix_an_old_name_means_one_in_the_same_source() {
+    let (assets, dlc) = (game(&[]), MemoryFiles::from_iter([("b.chest", "5\n/a.chest")]));
+    assets.mount(Overlay::files(dlc).at("dlc")).unwrap();
+    assets.restore_bytes(&save_of(&[("a.chest", 1), ("dlc/a.chest", 2)])).unwrap();
+    assert_eq!(chest(&assets, "dlc/b.chest").gold(), 2);
+    assert_eq!(names(&save(&assets)), ["a.chest", "dlc/b.chest"]);
 }
