@@ -5,6 +5,7 @@
 
 mod accessor;
 mod cells;
+mod heirs;
 mod restore;
 mod savegame;
 #[cfg(feature = "postcard")]

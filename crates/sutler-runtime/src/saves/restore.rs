@@ -1,14 +1,15 @@
 //! Restoring: all state is replaced at once, or none of it.
 
-use std::{mem, path::Path};
+use std::{mem, path::Path, sync::Arc};
 
 use foldhash::HashSet;
 use sutler_pack::save::{self, Record};
 
 use super::{
     cells::{CellId, Cells, Owner},
+    heirs::Heirs,
     savegame::{UNNAMED, read_whole, refused, with_file},
-    store::{Changed, Held, has_passed_to},
+    store::{Changed, Held},
     transaction::Turn,
 };
 use crate::{Error, LoadError, Manager, engine::Core};
@@ -44,9 +45,10 @@ fn restore(core: &Core, file: &[u8]) -> Result<Vec<u8>, LoadError> {
 
 /// Gives the state that was replaced, so that it is dropped after the locks.
 fn replace(core: &Core, records: &[Record<'_>]) -> Result<Changed, LoadError> {
-    let store = &core.saves;
-    let (_turn, mut cells) = (Turn::take(store), store.cells());
-    let places = place(core, &cells, records)?;
+    let (store, mut heirs) = (&core.saves, Heirs::default());
+    let _turn = Turn::take(store);
+    let (mut cells, claims) = heirs.lock_cells(core, |cells| claims(cells, records));
+    let places = place(&cells, records, claims, &heirs)?;
     let states = records.iter().zip(&places).map(|(record, place)| {
         hold(&cells, record, *place).map_err(|error| error.context(format!("\"{}\"", record.name)))
     });
@@ -62,27 +64,36 @@ fn replace(core: &Core, records: &[Record<'_>]) -> Result<Changed, LoadError> {
     Ok(old)
 }
 
-/// The cell that each record goes to, if there is one already.
-fn place(
-    core: &Core,
-    cells: &Cells,
-    records: &[Record<'_>],
-) -> Result<Vec<Option<CellId>>, LoadError> {
-    let mut places: Vec<_> = records.iter().map(|it| cells.exactly(it.name, it.kind)).collect();
+/// The rank of a claim, the cell that has it and the index of the record that it is on, with that name.
+type Claim = ((usize, CellId, usize), Arc<str>);
+
+/// The claims of cells on the records of other names, best first.
+fn claims(cells: &Cells, records: &[Record<'_>]) -> Vec<Claim> {
     let mut claims = Vec::new();
     for (index, record) in records.iter().enumerate() {
         let claimants = cells.claimants(record.name, record.kind).into_iter();
         // A cell with no accessor makes its claim when it gets one.
         let leased = claimants.filter(|(_, id)| cells.get(*id).accessors > 0);
-        claims.extend(leased.map(|(rank, id)| (rank, id, index)));
+        claims.extend(leased.map(|(rank, id)| ((rank, id, index), record.name.into())));
     }
     claims.sort_unstable();
+    claims
+}
+
+/// The cell that each record goes to, if there is one already.
+fn place(
+    cells: &Cells,
+    records: &[Record<'_>],
+    claims: Vec<Claim>,
+    heirs: &Heirs,
+) -> Result<Vec<Option<CellId>>, LoadError> {
+    let mut places: Vec<_> = records.iter().map(|it| cells.exactly(it.name, it.kind)).collect();
     let mut filled: HashSet<_> = places.iter().flatten().copied().collect();
     let mut inherited = HashSet::default();
-    for (_, id, index) in claims {
+    for ((_, id, index), old) in claims {
         if !filled.contains(&id)
             && !inherited.contains(&index)
-            && has_passed_to(core, records[index].name, &cells.get(id).owner.name)?
+            && heirs.has_passed_to(&old, &cells.get(id).owner.name)?
         {
             places[index] = Some(id);
             filled.insert(id);

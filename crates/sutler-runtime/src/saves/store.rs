@@ -9,9 +9,10 @@ use foldhash::HashMap;
 
 use super::{
     cells::{CellId, Cells, Owner},
+    heirs::Heirs,
     state::{AnyState, StateType},
 };
-use crate::{ErrorKind, LoadError, engine::Core, wait::block_on_source};
+use crate::{LoadError, engine::Core};
 
 /// The state of a changed block.
 #[derive(Clone)]
@@ -72,17 +73,13 @@ impl Store {
     /// Leases `owner`'s cell. If it has no state under its own name, it takes over any that it has a
     /// claim on. That cell is renamed and not replaced, so the accessors of the old name go on as before.
     pub(super) fn open(core: &Core, owner: Owner, of: StateType) -> Result<Lease, LoadError> {
-        let store = &core.saves;
-        let mut cells = store.cells();
+        let (store, mut heirs) = (&core.saves, Heirs::default());
+        let (mut cells, claimed) = heirs.lock_cells(core, |cells| store.claimed_by(cells, &owner));
         cells.register(of)?;
         let own = cells.exactly(&owner.name, owner.kind);
-        let is_changed = |id: &CellId| store.changed().contains_key(id);
-        let mut claimed = cells.claimed_by(&owner);
-        claimed.retain(|id| own.is_none_or(|own| !is_changed(&own) && is_changed(id)));
-        claimed.sort_by_cached_key(|id| !is_changed(id));
         let mut inherited = None;
-        for id in claimed {
-            if has_passed_to(core, &cells.get(id).owner.name, &owner.name)? {
+        for (id, old) in claimed {
+            if heirs.has_passed_to(&old, &owner.name)? {
                 inherited = Some(id);
                 break;
             }
@@ -106,6 +103,16 @@ impl Store {
         Ok(lease)
     }
 
+    /// The cells that `owner` would take over if their names have passed to it, best first.
+    fn claimed_by(&self, cells: &Cells, owner: &Owner) -> Vec<(CellId, Arc<str>)> {
+        let is_changed = |id: &CellId| self.changed().contains_key(id);
+        let mut claimed = cells.claimed_by(owner);
+        let own = || cells.exactly(&owner.name, owner.kind);
+        claimed.retain(|id| own().is_none_or(|own| !is_changed(&own) && is_changed(id)));
+        claimed.sort_by_cached_key(|id| !is_changed(id));
+        claimed.into_iter().map(|id| (id, cells.get(id).owner.name.clone())).collect()
+    }
+
     fn release(&self, cells: &mut Cells, id: CellId) {
         *cells.accessors_mut(id) -= 1;
         self.forget_if_unused(cells, id);
@@ -127,19 +134,5 @@ impl Held {
 impl Drop for Lease {
     fn drop(&mut self) {
         self.store.release(&mut self.store.cells(), self.id);
-    }
-}
-
-/// Whether the resource `heir` may have the state saved under `old`: that name now leads nowhere, or to
-/// `heir`. Only the sources can tell a new spelling from a second file, or a rename from a reused name.
-pub(super) fn has_passed_to(core: &Core, old: &str, heir: &str) -> Result<bool, LoadError> {
-    match block_on_source(core, core.mounts.stack().describe_one(old)) {
-        Ok(located) => Ok(located.found.name() == heir),
-        Err(error) if error.kind() == ErrorKind::Missing => Ok(true),
-        Err(error) => {
-            let text =
-                format!("the state saved as \"{old}\" may belong to \"{heir}\", but {error}");
-            Err(LoadError::new(error.kind(), text))
-        }
     }
 }

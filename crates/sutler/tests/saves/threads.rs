@@ -1,16 +1,22 @@
 //! Saves and restores are each one moment, and hold no other thread up.
 
 use std::{
+    io,
     sync::{
-        Barrier,
+        Barrier, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{Receiver, Sender, channel},
     },
     thread,
+    time::Duration,
 };
 
-use sutler::{Kind, LoadError, SavedState};
+use sutler::{
+    Kind, LoadError, SavedState,
+    source::{FileInfo, Files, MemoryFiles, OpenFile},
+};
 
-use crate::fixture::{Gold, chest, game, names, save, save_of};
+use crate::fixture::{Gold, builder, chest, game, names, save, save_of};
 
 #[test]
 fn no_save_has_half_of_a_transfer() {
@@ -103,4 +109,57 @@ fn reads_loads_and_saves_go_on_while_a_transaction_is_open() {
     step.edit(&purse).0 = 2;
     let other = || (purse.get().0, chest(&assets, "a.chest").gold(), names(&save(&assets)).len());
     assert_eq!(thread::scope(|scope| scope.spawn(other).join().unwrap()), (1, 5, 0));
+}
+
+/// Files that are slow to say whether they have `old.chest`, as a server may be.
+struct Distant {
+    files: MemoryFiles,
+    asked: Sender<()>,
+    answered: Mutex<Receiver<()>>,
+}
+
+impl Files for Distant {
+    fn label(&self) -> &str {
+        "a server"
+    }
+
+    fn list(&self, enter: &dyn Fn(&FileInfo) -> bool) -> io::Result<Vec<FileInfo>> {
+        self.files.list(enter)
+    }
+
+    fn open(&self, name: &str) -> io::Result<OpenFile> {
+        self.files.open(name)
+    }
+
+    fn candidates(&self, wanted: &str) -> io::Result<Vec<FileInfo>> {
+        if wanted == "old.chest" {
+            let _ = self.asked.send(());
+            let _ = self.answered.lock().unwrap().recv();
+        }
+        self.files.candidates(wanted)
+    }
+}
+
+#[test]
+fn saves_and_loads_go_on_while_a_source_is_asked_about_an_old_name() {
+    for is_loaded in [false, true] {
+        let ((asked, was_asked), (answer, answered)) = (channel(), channel());
+        let files = MemoryFiles::from_iter([("new.chest", "5\nold.chest"), ("other.chest", "6")]);
+        let files = Distant { files, asked, answered: answered.into() };
+        let assets = &builder().mount_files(files).threads(2).build().unwrap();
+        let _held = is_loaded.then(|| chest(assets, "new.chest"));
+        thread::scope(|scope| {
+            let heir = scope.spawn(|| {
+                assets.restore_bytes(&save_of(&[("old.chest", 1)])).unwrap();
+                chest(assets, "new.chest").gold()
+            });
+            was_asked.recv().unwrap();
+            let (done, is_done) = channel();
+            scope.spawn(move || done.send((save(assets), chest(assets, "other.chest"))).is_ok());
+            // Only a test that fails waits this long.
+            let went_on = is_done.recv_timeout(Duration::from_secs(30)).is_ok();
+            drop(answer);
+            assert_eq!((went_on, heir.join().unwrap()), (true, 1), "{is_loaded}");
+        });
+    }
 }
