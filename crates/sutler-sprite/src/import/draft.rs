@@ -59,7 +59,7 @@ pub(super) struct Draft<'a> {
     placed: u64,
     clips: Vec<Clip>,
     listed: u64,
-    pub(super) slices: Vec<Slice>,
+    slices: Vec<Slice>,
 }
 
 impl<'a> Draft<'a> {
@@ -165,6 +165,17 @@ impl<'a> Draft<'a> {
         self.listed += frames.len() as u64;
         self.clips.push(Clip { name: name.into(), frames, direction, passes });
         self.limits.check_listed("frames in its clips", self.listed)
+    }
+
+    /// Adds slices. Each has a copy of its name, which a file may write only once for many.
+    pub(super) fn slices(&mut self, slices: impl Iterator<Item = Slice>) -> Result<(), LoadError> {
+        let mut len = 0;
+        for slice in slices {
+            len += slice.name.len() as u64;
+            self.limits.check_listed("bytes in the names of its slices", len)?;
+            self.slices.push(slice);
+        }
+        Ok(())
     }
 
     /// Gives each frame the pivot of the first slice that has one, as Aseprite's users mark it.

@@ -83,7 +83,6 @@ pub(super) fn decode_each(
         let image = EncodedImage::new(&file, limits.pixels).map_err(in_image(reference))?;
         let own = image.rect().area();
         if image.has_alpha() || wants(at, image.rect()) {
-            limits.draw(own)?;
             area += own;
             // A copy, so that a game's budget needs room for only one file.
             batch.push((at, file.to_vec()));

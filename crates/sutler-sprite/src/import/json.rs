@@ -146,7 +146,7 @@ pub(super) fn cook(job: &Job<'_>) -> Result<Cooked, LoadError> {
     for (at, cut) in (0..).zip(&cuts).filter(|(_, cut)| are_named && !cut.name.is_empty()) {
         draft.clip(&cut.name, [at], Direction::Forward, None)?;
     }
-    draft.slices = file.meta.slices.iter().flat_map(SliceKeys::slices).collect();
+    draft.slices(file.meta.slices.iter().flat_map(SliceKeys::slices))?;
     draft.take_pivots_from_slices();
     let still = draft.drawn_still()?;
     draft.finish(still, Direction::Forward, None)

@@ -50,7 +50,7 @@ impl Limits {
         check("frames", count, self.frames, "max_frames")
     }
 
-    /// For the frames that clips list, or the images that frames place.
+    /// For what there can be several of to a frame, such as the images that frames place.
     pub(super) fn check_listed(&self, what: &str, count: u64) -> Result<(), LoadError> {
         check(what, count, self.frames.saturating_mul(DEPTH), "max_frames")
     }

@@ -55,8 +55,7 @@ pub(super) fn cook(job: &Job<'_>) -> Result<Cooked, LoadError> {
         }
     }
     file.clips.iter().try_for_each(|clip| add_clip(&mut draft, clip))?;
-    let shift_slice = |slice: syntax::SliceEntry| slice.into_slice(shift.map(|by| by as i32));
-    draft.slices = file.slices.into_iter().map(shift_slice).collect();
+    draft.slices(file.slices.into_iter().map(|it| it.into_slice(shift.map(|by| by as i32))))?;
 
     let first_file = match &planned[0].uses[..] {
         [Use { file, cut: Cut::Whole, at: [0, 0] }]

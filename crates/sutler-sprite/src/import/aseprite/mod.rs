@@ -36,9 +36,7 @@ pub(super) fn cook(job: &Job<'_>) -> Result<Cooked, LoadError> {
         let [from, to] = [tag.frames.start(), tag.frames.end()].map(|at| last.min((*at).into()));
         draft.clip(tag.name, from..=to, direction, NonZeroU32::new(tag.animation_repeat.into()))?;
     }
-    let named = document.slices.iter().map(|it| it.name.len() as u64 * it.slice_keys.len() as u64);
-    limits.check_listed("characters in its slices' names", named.sum::<u64>() / 16)?;
-    draft.slices = document.slices.iter().flat_map(slices).collect();
+    draft.slices(document.slices.iter().flat_map(slices))?;
     draft.take_pivots_from_slices();
     let still = draft.drawn_still()?;
     draft.finish(still, Direction::Forward, None)
