@@ -137,6 +137,7 @@ impl Planner {
         let alike = move |turn: &&Turn| {
             rival.is_none_or(|rival| turn.urgency <= rival.urgency)
                 && turn.urgency.is_waited() == head.urgency.is_waited()
+                && turn.urgency.is_at_risk() == head.urgency.is_at_risk()
                 && turn.urgency.family() == head.urgency.family()
         };
         self.queues[head.step as usize]

@@ -67,6 +67,10 @@ impl Urgency {
     pub(super) fn is_waited(self) -> bool {
         self.0 >> 127 == 0
     }
+
+    pub(super) fn is_at_risk(self) -> bool {
+        self.0 >> 126 & 1 == 0
+    }
 }
 
 /// A node's place in a queue.

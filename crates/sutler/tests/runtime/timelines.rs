@@ -125,6 +125,17 @@ fn a_late_file_goes_to_the_front_and_is_read_and_counted_once() {
 }
 
 #[test]
+fn a_deadline_at_risk_is_not_read_in_a_batch_with_the_background() {
+    let stage = Stage::new(40, None);
+    let _background: Vec<_> = stage.files.iter().map(Lazy::prefetch).collect();
+    let mut timeline = stage.timeline([39]);
+    timeline.seek(0.0);
+    // One seek, and one file.
+    stage.pass(Duration::from_millis(10));
+    assert_eq!(stage.resident(), [39]);
+}
+
+#[test]
 fn releasing_one_timeline_takes_nothing_from_another() {
     let stage = Stage::new(5, None);
     let mut timelines = [stage.timeline([0, 1, 2]), stage.timeline([1, 3, 4])];
