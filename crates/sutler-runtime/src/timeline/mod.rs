@@ -14,7 +14,7 @@ use crate::{
     Error, block_on,
     engine::Core,
     planner::{Claim, State},
-    store::Slot,
+    store::{Identity, Slot},
     wait::Wait,
 };
 
@@ -193,24 +193,29 @@ impl Timeline {
 
     fn move_window(&mut self, position: f64) {
         assert!(position.is_finite(), "a timeline's position is {position}");
-        let (room, reach) = (self.room(), self.lookahead.as_secs_f64() * self.expected.2.abs());
-        let Self { table, cursor, window, .. } = self;
-        let (last, length) = (table.length.next_down(), table.length);
-        cursor.position = match cursor.loops {
+        let reach = self.lookahead.as_secs_f64() * self.expected.2.abs();
+        let (last, length) = (self.table.length.next_down(), self.table.length);
+        let position = match self.cursor.loops {
             true => position.rem_euclid(length).min(last),
             false => position.clamp(0.0, length),
         };
-        let position = cursor.position;
-        window.place(table, *cursor, room, reach, |at| table.resources[at].0.slot().is_ready());
+        self.cursor.position = position;
 
-        let Range { mut start, mut end } = table.steady(position);
-        // Over a long use, the next ones come within reach.
-        let step = reach.min(length / 4.0) / 4.0;
-        if !matches!(window.wants[..], [(_, Want::Stay), ..]) {
+        let is_ready = |(resource, _): &(Identity, u64)| resource.slot().is_ready();
+        let is_unchanged = self.window.stays && !self.steady.is_empty();
+        if !(is_unchanged && self.table.resources.iter().all(is_ready)) {
+            let (table, room) = (&self.table, self.room());
+            self.window.place(table, self.cursor, room, reach, |at| is_ready(&table.resources[at]));
+            self.update_claims();
+        }
+
+        let Range { mut start, mut end } = self.table.steady(position);
+        if !self.window.stays {
+            // Over a long use, the next ones come within reach.
+            let step = reach.min(length / 4.0) / 4.0;
             (start, end) = (start.max(position - step), end.min((position + step).next_up()));
         }
-        self.steady = start..end.min(if cursor.loops { length } else { length.next_up() });
-        self.update_claims();
+        self.steady = start..end.min(if self.cursor.loops { length } else { length.next_up() });
     }
 
     /// The time at which the deadlines expect the cursor to be where it is.
@@ -229,18 +234,18 @@ impl Timeline {
     fn claim(&self, resource: usize, want: Want, time: f64) -> Claim {
         let wait = if self.speed == 0.0 { WHILE_STILL } else { 0.0 };
         let due = match want {
-            Want::Stay => None,
-            Want::Now => Some(time),
-            _ => Some(time + wait + want.distance() / self.expected.2.abs()),
+            // Any of it may be in use, so it gives way to no load that can still wait.
+            Want::Stay => 0.0,
+            Want::Now => time,
+            _ => time + wait + want.distance() / self.expected.2.abs(),
         };
-        let (due, old) =
-            (due.map(|due| (due * 1e9) as u64), self.claims[resource].and_then(|it| it.deadline));
+        let (due, old) = ((due * 1e9) as u64, self.claims[resource].and_then(|it| it.deadline));
         // Rounding moves no deadline, and neither does being in use for a while.
         let is_as_good =
-            |(new, old): (u64, u64)| new.abs_diff(old) < 100_000 || want == Want::Now && old < new;
+            |old: &u64| due.abs_diff(*old) < 100_000 || want == Want::Now && *old < due;
         Claim {
             priority: if matches!(want, Want::Keep(_)) { i32::MIN } else { self.priority },
-            deadline: if due.zip(old).is_some_and(is_as_good) { old } else { due },
+            deadline: old.filter(is_as_good).or(Some(due)),
             only_keeps: matches!(want, Want::Keep(_) | Want::Stay),
             ..Claim::default()
         }
@@ -248,15 +253,13 @@ impl Timeline {
 
     /// Tells the planner how the window differs from the claims, if it does.
     fn update_claims(&mut self) {
-        let Some((first, _)) = self.table.resources.first() else { return };
-        let (table, has_deadlines) =
-            (self.table.clone(), !matches!(self.window.wants[..], [] | [(_, Want::Stay), ..]));
-        let now = has_deadlines.then(|| first.core().clock.now().as_secs_f64());
-        let time = now.map_or(0.0, |now| self.expected_time(now));
+        let table = self.table.clone();
+        let Some((first, _)) = table.resources.first() else { return };
+        let (core, mut locked) = (first.core(), None);
+        let time = self.expected_time(core.clock.now().as_secs_f64());
         // The idle cache may keep a schedule that fits, which is often played again.
         let unloads = table.total > self.room();
 
-        let (core, mut locked) = (table.resources[0].0.core(), None);
         for &(resource, _) in
             self.window.before.iter().filter(|(it, _)| !self.window.is_wanted[*it])
         {

@@ -21,6 +21,8 @@ pub(super) struct Window {
     /// By resource.
     pub(super) is_wanted: Vec<bool>,
     pub(super) bytes: u64,
+    /// Whether all that it wants is to [`Want::Stay`].
+    pub(super) stays: bool,
     /// Those that it wanted before.
     pub(super) before: Vec<(usize, Want)>,
 }
@@ -29,7 +31,7 @@ impl Window {
     pub(super) fn new(table: &Table) -> Self {
         let count = table.resources.len();
         let (wants, before) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        Self { wants, is_wanted: vec![false; count], bytes: 0, before }
+        Self { wants, is_wanted: vec![false; count], bytes: 0, stays: false, before }
     }
 
     /// Wants nothing.
@@ -37,7 +39,7 @@ impl Window {
         std::mem::swap(&mut self.wants, &mut self.before);
         self.before.iter().for_each(|(resource, _)| self.is_wanted[*resource] = false);
         self.wants.clear();
-        self.bytes = 0;
+        (self.bytes, self.stays) = (0, false);
     }
 
     /// Wants at most `room` bytes, and loads what is within `reach` of the cursor.
@@ -51,7 +53,8 @@ impl Window {
     ) {
         self.clear();
         let all = 0..table.resources.len();
-        if cursor.loops && table.total <= room && all.clone().all(&is_resident) {
+        self.stays = cursor.loops && table.total <= room && all.clone().all(&is_resident);
+        if self.stays {
             return all.for_each(|resource| self.add(table, resource, Want::Stay));
         }
         table.current(cursor.position).for_each(|resource| self.add(table, resource, Want::Now));
