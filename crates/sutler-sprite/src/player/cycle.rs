@@ -1,6 +1,6 @@
 //! Unrolls a clip into the frames of one cycle, and says which is on at any time.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use sutler_runtime::{Error, Schedule, Use};
 
@@ -11,6 +11,8 @@ use crate::{Animation, Clip, Direction};
 pub(super) struct Cycle {
     /// Each frame that it shows, after the time when that ends.
     steps: Box<[(u64, usize)]>,
+    /// When the last of them ends.
+    pub(super) period: u64,
     /// When the clip is over, unless it goes on for ever.
     pub(super) end: Option<u64>,
 }
@@ -46,33 +48,38 @@ impl Cycle {
             *time = time.saturating_add(nanoseconds(animation.frames()[frame].duration));
             Some((*time, frame))
         });
-        let mut cycle = Self { steps: steps.collect(), end: None };
-        cycle.end = total.map(|total| {
-            let (cycles, last) =
-                ((total - 1) / cycle.steps.len() as u64, (total - 1) % cycle.steps.len() as u64);
-            cycles.saturating_mul(cycle.period()).saturating_add(cycle.steps[last as usize].0)
+        let steps: Box<[_]> = steps.collect();
+        let (count, period) = (steps.len() as u64, steps[steps.len() - 1].0);
+        let end = total.map(|total| {
+            let (cycles, last) = ((total - 1) / count, (total - 1) % count);
+            cycles.saturating_mul(period).saturating_add(steps[last as usize].0)
         });
-        cycle
+        Self { steps, period, end }
     }
 
-    pub(super) fn period(&self) -> u64 {
-        self.steps[self.steps.len() - 1].0
+    /// The first moment of the clip, or going backwards its last.
+    pub(super) fn start(&self, is_reversed: bool) -> Duration {
+        Duration::from_nanos(if is_reversed { self.end.unwrap_or(self.period) - 1 } else { 0 })
     }
 
     /// How far into its cycle the clip is at `time`. Once it is over, it stays on its last frame.
     pub(super) fn phase(&self, time: u64) -> u64 {
-        self.end.map_or(time, |end| time.min(end - 1)) % self.period()
+        self.end.map_or(time, |end| time.min(end - 1)) % self.period
     }
 
-    pub(super) fn frame(&self, phase: u64) -> usize {
-        self.steps[self.steps.partition_point(|(end, _)| *end <= phase)].1
+    /// The frame at `phase`, and the phases for which it stays on.
+    pub(super) fn frame(&self, phase: u64) -> (usize, Range<u64>) {
+        let (before, rest) =
+            self.steps.split_at(self.steps.partition_point(|(end, _)| *end <= phase));
+        let (end, frame) = rest[0];
+        (frame, before.last().map_or(0, |(start, _)| *start)..end)
     }
 
     /// Whether another cycle follows the one that `time` is in, or going backwards comes before it.
     pub(super) fn comes_again(&self, time: u64, is_reversed: bool) -> bool {
         self.end.is_none_or(|end| match is_reversed {
-            false => time / self.period() < (end - 1) / self.period(),
-            true => time.min(end - 1) >= self.period(),
+            false => time / self.period < (end - 1) / self.period,
+            true => time.min(end - 1) >= self.period,
         })
     }
 
@@ -85,6 +92,6 @@ impl Cycle {
                 Use::new(&sheet.texture, seconds(start)..seconds(end)).bytes(sheet.bytes())
             })
         });
-        Schedule::new(seconds(self.period()), uses)
+        Schedule::new(seconds(self.period), uses)
     }
 }

@@ -3,9 +3,9 @@
 mod cycle;
 mod preloads;
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
-use sutler_runtime::{Error, ErrorKind, Handle, Lazy, LoadError, Ref, Timeline, View};
+use sutler_runtime::{Error, ErrorKind, Handle, Lazy, LoadError, LoadState, Ref, Timeline, View};
 use sutler_texture::Texture;
 
 use self::cycle::{Cycle, nanoseconds, seconds};
@@ -15,7 +15,8 @@ use crate::{Animation, Frame, Placed};
 /// What [`Player::draw`] does about a frame whose images are not in memory yet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Late {
-    /// Shows the last frame that was ready, and the late one when it comes. Time goes on.
+    /// Shows the last frame that was ready, and the late one when it comes. Time goes on. Only
+    /// if the budget has no room for both does it wait instead.
     #[default]
     KeepLast,
     /// Moves its images to the front, and blocks until they are there.
@@ -25,8 +26,8 @@ pub enum Late {
 /// Plays one clip of an [`Animation`] at a time.
 ///
 /// From its first [draw](Player::draw), it loads sheets ahead of their frames and releases each after its
-/// last. While what it plays is in memory, advancing and drawing allocate nothing, and take no lock
-/// unless a sheet is released. It follows its animation through reloads.
+/// last. Advancing and drawing allocate nothing and take no lock unless that window moves, which it never
+/// does in a loop that is all in memory. It follows its animation through reloads.
 #[derive(Debug)]
 pub struct Player {
     animation: Ref<Animation>,
@@ -34,8 +35,9 @@ pub struct Player {
     cycle: Cycle,
     /// Nanoseconds since the clip began.
     time: u64,
-    /// The frame for that time.
+    /// The frame for that time, and when in the cycle it is on.
     due: usize,
+    during: Range<u64>,
     speed: f64,
     late: Late,
     window: Option<u64>,
@@ -66,13 +68,14 @@ impl Player {
     pub fn new(animation: Ref<Animation>) -> Self {
         let cycle = Cycle::new(&animation, &animation.clips()[0]);
         let (late, window, timeline, shown, awaited) = Default::default();
-        let due = cycle.frame(0);
+        let (due, during) = cycle.frame(0);
         Self {
             animation,
             clip: 0,
             cycle,
             time: 0,
             due,
+            during,
             speed: 1.0,
             late,
             window,
@@ -105,21 +108,35 @@ impl Player {
                 LoadError::new(ErrorKind::Missing, why),
             ));
         };
-        if clip != self.clip {
-            self.pin_shown();
-            self.set_clip(clip);
-        }
-        self.set_time(if self.speed < 0.0 {
-            self.cycle.end.unwrap_or(self.cycle.period() - 1)
-        } else {
-            0
-        });
+        let old = if clip == self.clip { None } else { self.set_clip(clip) };
+        self.seek(self.cycle.start(self.speed < 0.0));
+        self.take_over_from(old);
         Ok(())
     }
 
-    fn set_clip(&mut self, clip: usize) {
+    /// Returns the timeline of the clip that it leaves.
+    fn set_clip(&mut self, clip: usize) -> Option<Timeline> {
+        self.pin_shown();
         self.cycle = Cycle::new(&self.animation, &self.animation.clips()[clip]);
-        (self.clip, self.timeline, self.awaited) = (clip, None, None);
+        (self.clip, self.during) = (clip, 0..0);
+        self.timeline.take()
+    }
+
+    /// Claims the new clip's sheets before `old` lets go, so that those which both use stay.
+    fn take_over_from(&mut self, old: Option<Timeline>) {
+        if old.is_some() {
+            // The next draw meets the same error, and reports it.
+            let _ = self.start_timeline();
+        }
+    }
+
+    #[cold]
+    fn start_timeline(&mut self) -> Result<(), Error> {
+        let mut timeline = Timeline::new(&self.cycle.schedule(&self.animation)?);
+        self.window.map_or(Ok(()), |bytes| timeline.set_window(bytes))?;
+        self.timeline = Some(timeline);
+        self.set_time(self.time);
+        Ok(())
     }
 
     /// Sets how fast time passes for it: 1 is as authored, 0 is paused, and below that is backwards.
@@ -139,7 +156,8 @@ impl Player {
     /// Limits the bytes that it loads ahead and keeps; see [`Timeline::set_window`]. While a frame is
     /// late, that frame and the one on screen are held beside these. A draw fails if a frame cannot fit.
     pub fn set_window(&mut self, bytes: u64) {
-        (self.window, self.timeline) = (Some(bytes), None);
+        self.window = Some(bytes);
+        self.timeline.take_if(|timeline| timeline.set_window(bytes).is_err());
     }
 
     /// The time since the clip began. For one that never ends, it starts again with each cycle.
@@ -160,7 +178,7 @@ impl Player {
             None => {
                 let time = i128::from(self.time) + i128::from(step);
                 u64::try_from(time)
-                    .unwrap_or_else(|_| time.rem_euclid(self.cycle.period().into()) as u64)
+                    .unwrap_or_else(|_| time.rem_euclid(self.cycle.period.into()) as u64)
             }
         });
     }
@@ -174,11 +192,12 @@ impl Player {
     fn set_time(&mut self, time: u64) {
         let phase = self.cycle.phase(time);
         self.time = self.cycle.end.map_or(phase, |end| time.min(end));
-        let due = self.cycle.frame(phase);
-        if due != self.due && self.shown.is_some() {
-            if self.is_ready(due) { self.show(due) } else { self.pin_shown() }
+        if !self.during.contains(&phase) {
+            (self.due, self.during) = self.cycle.frame(phase);
+            if self.shown.is_some() {
+                if self.is_ready(self.due) { self.show(self.due) } else { self.pin_shown() }
+            }
         }
-        self.due = due;
         if let Some(timeline) = &mut self.timeline {
             timeline.set_speed(self.speed);
             timeline.set_looping(self.cycle.comes_again(self.time, self.speed < 0.0));
@@ -186,7 +205,7 @@ impl Player {
         }
     }
 
-    /// The frame to draw now. There is none only if the first is late and is not waited for.
+    /// The frame to draw now. There is none if it is late, is not waited for, and no earlier one is left.
     ///
     /// Take the [`View`] to draw it with afterwards: a wait cannot free what an earlier view can see.
     pub fn draw(&mut self) -> Result<Option<Shown<'_>>, Error> {
@@ -194,16 +213,14 @@ impl Player {
             self.follow_reload();
         }
         if self.timeline.is_none() {
-            let mut timeline = Timeline::new(&self.cycle.schedule(&self.animation)?);
-            self.window.map_or(Ok(()), |bytes| timeline.set_window(bytes))?;
-            self.timeline = Some(timeline);
-            self.set_time(self.time);
+            self.start_timeline()?;
         }
-        if self.is_ready(self.due) || self.catch_up()? {
+        let index = if self.is_ready(self.due) || self.catch_up()? {
             self.show(self.due);
-        }
-        let index =
-            self.shown.as_ref().map(|(index, _)| *index).filter(|index| self.is_ready(*index));
+            Some(self.due)
+        } else {
+            self.shown.as_ref().map(|(index, _)| *index).filter(|index| self.is_ready(*index))
+        };
         let (animation, due) = (&*self.animation, self.due);
         Ok(index.map(|index| Shown {
             animation,
@@ -216,9 +233,10 @@ impl Player {
     /// Deals with a late frame, and says whether it is ready now.
     #[cold]
     fn catch_up(&mut self) -> Result<bool, Error> {
+        let waits = self.late == Late::Wait || self.bars_its_own_way();
         let timeline = self.timeline.as_mut().expect("a draw has made it");
-        if self.late == Late::Wait {
-            self.shown = None;
+        if waits {
+            (self.shown, self.awaited) = (None, None);
             return timeline.wait().map(|()| true);
         } else if timeline.poll()? {
             return Ok(true);
@@ -236,13 +254,20 @@ impl Player {
         Ok(false)
     }
 
+    /// Whether the budget has no room for the late frame beside the one that is kept on screen.
+    fn bars_its_own_way(&self) -> bool {
+        let (Some((_, kept)), Some((_, late))) = (&self.shown, &self.awaited) else { return false };
+        !kept.is_empty() && late.iter().any(|sheet| sheet.state() == LoadState::Paused)
+    }
+
     #[cold]
     fn follow_reload(&mut self) {
         let Some(new) = Ref::handle(&self.animation).get() else { return };
         let clip = new.clips().iter().position(|clip| *clip.name == *self.clip());
         (self.animation, self.shown) = (new, None);
-        self.set_clip(clip.unwrap_or(0));
-        self.set_time(self.time);
+        let old = self.set_clip(clip.unwrap_or(0));
+        self.seek(self.time());
+        self.take_over_from(old);
     }
 
     /// Lets go of all its sheets until the next draw. Dropping the player does the same.
