@@ -32,6 +32,9 @@ struct Sprites;
 #[doc = include_str!("../../../docs/streaming.md")]
 struct Streaming;
 
+#[doc = include_str!("../../../docs/timelines.md")]
+struct Timelines;
+
 #[doc = include_str!("../../../docs/watching.md")]
 struct Watching;
 
