@@ -1,5 +1,7 @@
 //! Suite `timeline`: sprite animations, and streaming along them.
 
+mod crowd;
+mod cutscene;
 mod units;
 
 use anyhow::Result;
@@ -7,5 +9,5 @@ use anyhow::Result;
 use crate::bench::figure::Figure;
 
 pub(super) fn figures() -> Result<Vec<Figure>> {
-    Ok([units::figures()?].into_iter().flatten().collect())
+    Ok([cutscene::figures()?, units::figures()?, crowd::figures()].into_iter().flatten().collect())
 }
