@@ -5,7 +5,7 @@ use std::{collections::HashSet, path::Path};
 use rayon::{iter::Either, prelude::*};
 use sutler::{
     Assets, Entry, Error, Glob,
-    source::{Pack, Zip},
+    source::{Http, Pack, Pipe, Zip, is_url},
 };
 
 use crate::{Cli, progress};
@@ -16,11 +16,6 @@ const ALL_PARTS: &str = "**/*#{*,*/**}";
 /// Whether `path` has files that are cooked on demand: it is a folder or a zip, and no pack.
 pub(crate) fn is_uncooked(path: &Path) -> bool {
     path.is_dir() || Zip::is_at(path)
-}
-
-/// Orders entries as their pack stores them, which suits a disk and a pipe alike.
-pub(crate) fn place(entry: &Entry) -> Option<(u16, u64)> {
-    entry.blocks().next().map(|block| (block.place.segment, block.place.offset))
 }
 
 /// One source. It is opened once, since a pipe cannot be twice.
@@ -46,7 +41,20 @@ pub(crate) struct Catalog {
 
 impl Inspected {
     pub(crate) fn open(cli: &Cli, path: &Path) -> Result<Self, Error> {
-        let assets = cli.open(cli.builder(false), &[path])?;
+        Self::of(cli.open(cli.builder(false), &[path])?, path)
+    }
+
+    /// As [`Inspected::open`], but all that a host has comes from the host, and none from the cache.
+    pub(crate) fn open_afresh(cli: &Cli, path: &Path) -> Result<Self, Error> {
+        if !is_url(path) || Pipe::is_at(path) {
+            return Self::open(cli, path);
+        }
+        let assets = cli.builder(false).build()?;
+        assets.mount_source(Http::new().no_cache().open(&path.to_string_lossy())?)?;
+        Self::of(assets, path)
+    }
+
+    fn of(assets: Assets, path: &Path) -> Result<Self, Error> {
         let form = match path {
             _ if is_uncooked(path) => Form::Uncooked,
             _ if path.is_file() => Form::Local(Pack::open(path)?),

@@ -2,23 +2,9 @@
 
 use std::{env, ffi::OsString, path::Path, process::ExitCode};
 
-use clap::Parser;
 use sutler::{Assets, Builder, Cooker, Error, Manager, Recipe, Resource};
 
-use crate::commands::Command;
-
-/// Cooks a game's assets into packs, loads them and looks inside.
-#[derive(Parser)]
-#[command(name = "sutler", version, after_help = EXAMPLE)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-    /// Print the result as JSON
-    #[arg(long, global = true, display_order = 100)]
-    json: bool,
-}
-
-const EXAMPLE: &str = "Example:\n  sutler cook assets -o game.pack\n  sutler load game.pack";
+use crate::arguments::Arguments;
 
 /// Every command of `sutler`, with the built-in kinds and any that you add.
 #[must_use = "nothing happens until `run` is called"]
@@ -52,8 +38,8 @@ impl Cli {
 
     /// Runs the command in `arguments`, of which the first is the program's name. The status is 0,
     /// 1 for a failure, or 2 for a wrong call.
-    pub fn run_with(self, arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> ExitCode {
-        match Arguments::try_parse_from(arguments) {
+    pub fn run_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> ExitCode {
+        match Arguments::read(arguments.into_iter().map(Into::into).collect()) {
             Ok(Arguments { command, json }) => command.run(&self, json),
             // A request for help comes this way too.
             Err(usage) => {

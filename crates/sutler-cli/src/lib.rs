@@ -20,10 +20,12 @@
 //!
 //! `docs/cli.md` describes the commands.
 
+mod arguments;
 mod catalog;
 mod cli;
 mod commands;
 mod destination;
+mod order;
 mod progress;
 mod report;
 mod sources;

@@ -23,7 +23,8 @@ impl Kind {
         Self::from_bytes(name.as_bytes()).expect("a kind is 1 to 24 printable ASCII characters")
     }
 
-    pub(crate) const fn from_bytes(name: &[u8]) -> Option<Self> {
+    /// As [`Kind::new`], for a name that may be no kind.
+    pub const fn from_bytes(name: &[u8]) -> Option<Self> {
         if name.is_empty() || name.len() > Self::MAX_LEN {
             return None;
         }

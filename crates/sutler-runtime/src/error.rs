@@ -185,6 +185,16 @@ impl Error {
         self.cause.error.kind
     }
 
+    /// The end of the message: the culprit's trouble, without the names and the source before it.
+    pub fn reason(&self) -> impl fmt::Display {
+        let Cause { name, error, search, nearest, .. } = &*self.cause;
+        fmt::from_fn(move |f| {
+            write!(f, "{error}")?;
+            let nearest = nearest.get_or_init(|| search.as_ref()?.nearest(name));
+            nearest.iter().try_for_each(|nearest| write!(f, "\n  did you mean \"{nearest}\"?"))
+        })
+    }
+
     /// The error that a loader, a cooker or a source returned, if it is an `E`.
     pub fn downcast_ref<E: error::Error + 'static>(&self) -> Option<&E> {
         self.cause.error.downcast()
@@ -207,7 +217,7 @@ impl Cause {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Cause { verb, name, source, error, search, nearest, .. } = &*self.cause;
+        let Cause { verb, name, source, .. } = &*self.cause;
         if let [first, rest @ ..] = &*self.wanted_by {
             write!(f, "cannot load \"{first}\": it needs ")?;
             if self.elided > 0 {
@@ -218,9 +228,7 @@ impl fmt::Display for Error {
         }
         write!(f, "cannot {verb} \"{name}\"")?;
         source.iter().try_for_each(|source| write!(f, " from {source}"))?;
-        write!(f, ": {error}")?;
-        let nearest = nearest.get_or_init(|| search.as_ref()?.nearest(name));
-        nearest.iter().try_for_each(|nearest| write!(f, "\n  did you mean \"{nearest}\"?"))
+        write!(f, ": {}", self.reason())
     }
 }
 

@@ -33,7 +33,7 @@ pub use moved::Moved;
 pub use pack::Pack;
 pub use pipe::*;
 pub use ranges::{MemoryRanges, Ranges, TakeRanges};
-pub use secrets::without_secrets;
+pub use secrets::{is_url, without_secrets};
 pub use simulated::{DiskStats, SimulatedDisk};
 pub use watch::{FileChange, Watch, Watcher, watch_file};
 #[cfg(feature = "zip")]

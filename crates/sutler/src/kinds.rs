@@ -40,6 +40,7 @@ pub fn cook_with(
     recipe: crate::Recipe,
 ) -> Result<crate::Cook, crate::Error> {
     let source = source.as_ref();
+    crate::open::url::refuse("cook", source, "only a folder or a zip on disk can be cooked")?;
     if source.is_file() {
         return crate::open::zip::cook(source, recipe);
     }

@@ -9,6 +9,7 @@ use sutler_runtime::{Error, ErrorKind, LoadError};
 
 /// `caller` is the source file that asks, as the compiler named it.
 pub(crate) fn locate(name: &str, caller: &str) -> Result<PathBuf, Error> {
+    crate::open::url::refuse("find", name.as_ref(), "`Assets::open` takes those")?;
     let cannot = |error| Error::new("find", name, LoadError::new(ErrorKind::Missing, error));
     let program = env::current_exe()
         .map_err(|error| cannot(format!("the executable's path is unknown: {error}")))?;

@@ -13,7 +13,9 @@ use serde::Serialize;
 use sutler::{Assets, Entry, Error, ErrorKind, Kind, Level, Listing, Prefetch, Size, source::Pipe};
 
 use crate::{
-    Cli, progress,
+    Cli,
+    order::arrival,
+    progress,
     report::{Problem, Report, Stopped, count},
     sources::Sources,
 };
@@ -150,7 +152,11 @@ impl Loaded {
         let (levels, others): (Vec<_>, Vec<_>) =
             picked.iter().partition(|listing| listing.kind == Kind::LEVEL);
         let bar = progress::of_names("loading", others.len());
-        let place = |listing: &Listing| if is_piped { arrival(assets, &listing.name) } else { 0 };
+        // What cannot be found takes nothing to arrive, and fails when it is read.
+        let place = |listing: &Listing| match is_piped {
+            true => assets.entry(&listing.name).map_or(0, |entry| arrival(assets, &entry)),
+            false => 0,
+        };
         let mut ahead: Vec<_> = others.into_iter().map(|it| (place(it), it)).collect();
         ahead.sort_by_key(|(place, _)| *place);
         let mut ahead = ahead.into_iter().peekable();
@@ -200,19 +206,6 @@ impl Loaded {
         *if result.is_ok() { &mut self.loaded } else { &mut self.failed } += 1;
         self.errors.extend(result.err().map(Problem::from));
     }
-}
-
-/// How much of a stream has to arrive for a resource's blocks or, if it has none, for those of its
-/// needs. What cannot be found takes nothing, and fails when it is read.
-fn arrival(assets: &Assets, name: &str) -> u64 {
-    let end = |entry: &Entry| {
-        entry.blocks().map(|block| block.place.offset.saturating_add(block.stored_len())).max()
-    };
-    let of_needs = |entry: &Entry| {
-        let needs = entry.needs().filter(|_| entry.kind() != Kind::LEVEL);
-        needs.filter_map(|need| end(&assets.entry(need).ok()?)).max()
-    };
-    assets.entry(name).ok().and_then(|entry| end(&entry).or_else(|| of_needs(&entry))).unwrap_or(0)
 }
 
 /// Whether `name` is what the runtime calls a level that was made in code.

@@ -3,11 +3,10 @@
 use std::{
     collections::{BTreeMap, HashSet},
     fmt,
-    path::Path,
 };
 
 use serde::Serialize;
-use sutler::{Entry, Kind, Size, name};
+use sutler::{Entry, Kind, Size, name, source::without_secrets};
 
 use crate::{
     Cli,
@@ -30,13 +29,14 @@ impl Ls {
         for path in &self.sources.paths {
             let source = Inspected::open(cli, path)?;
             let catalog = source.pick(self.sources.pattern())?;
+            let shown = without_secrets(&path.to_string_lossy());
             let in_pack = !matches!(source.form, Form::Uncooked);
             // As in the runtime, a later source hides a name in any letter case.
             let later: HashSet<_> =
                 catalog.entries.iter().map(|it| name::fold(it.name())).collect();
             rows.retain(|name, _| !later.contains(&name::fold(name)));
             rows.extend(
-                catalog.entries.iter().map(|it| (it.name().into(), Row::new(it, path, in_pack))),
+                catalog.entries.iter().map(|it| (it.name().into(), Row::new(it, &shown, in_pack))),
             );
             errors.extend(catalog.errors.into_iter().map(Problem::from));
         }
@@ -67,7 +67,7 @@ struct Row {
 }
 
 impl Row {
-    fn new(entry: &Entry, source: &Path, in_pack: bool) -> Self {
+    fn new(entry: &Entry, source: &str, in_pack: bool) -> Self {
         Self {
             name: entry.name().into(),
             kind: entry.kind(),
@@ -75,7 +75,7 @@ impl Row {
             stored: in_pack.then(|| entry.blocks().map(|block| block.stored_len()).sum()),
             needs: entry.needs().map(Into::into).collect(),
             refers: entry.refers().map(Into::into).collect(),
-            source: source.display().to_string(),
+            source: source.into(),
         }
     }
 }

@@ -11,15 +11,17 @@ use std::{
 use rayon::prelude::*;
 use serde::Serialize;
 use sutler::{
-    Animation, Assets, Entry, Error, Input, Kind, Listing, LoadError, Resource, Size, Stream,
-    Texture,
+    Animation, Assets, Bytes, Entry, Error, Handle, Input, Kind, Listing, LoadError, Resource,
+    Size, Stream, Texture,
     source::{Files, Zip},
 };
 
+use self::animation::Still;
 use crate::{
     Cli,
-    catalog::{is_uncooked, place},
+    catalog::is_uncooked,
     destination::Destination,
+    order::as_stored,
     progress,
     report::{Escaped, Problem, Report, Stopped, count},
     sources::Sources,
@@ -54,16 +56,18 @@ impl Unpack {
             let zips = self.sources.paths.iter().filter(|path| Zip::is_at(path));
             report.warnings.extend(zips.filter_map(|zip| left_out(&assets, zip, &picked)));
         }
-        let mut queue: Vec<_> = picked.iter().collect();
-        if !self.sources.paths.iter().any(|path| is_uncooked(path)) {
-            queue.sort_by_cached_key(|listing| place(&assets.entry(&listing.name).ok()?));
-        }
+        // A file that was never cooked would have to be read to be described.
+        let is_packed = !self.sources.paths.iter().any(|path| is_uncooked(path));
+        let entry = |name| is_packed.then(|| assets.entry(name).ok()).flatten();
+        let queue = picked.iter().map(|listing| (listing, entry(&listing.name))).collect();
 
         let (unpacker, bar) =
             (Unpacker { assets, destination }, progress::of_names("unpacking", picked.len()));
-        let unpack =
-            |listing| check_is_no_folder(listing, &picked).and_then(|()| unpacker.unpack(listing));
-        let results = queue.into_iter().par_bridge().map(|listing| (listing, unpack(listing)));
+        let queue = as_stored(&unpacker.assets, queue, |entry| unpacker.claim(entry));
+        let results = queue.par_bridge().map(|(listing, claim)| {
+            let checked = check_is_no_folder(listing, &picked);
+            (listing, checked.and_then(|()| unpacker.unpack(listing, claim.as_ref())))
+        });
         let mut results: Vec<_> = results.inspect(|_| bar.inc(1)).collect();
         results.sort_unstable_by_key(|(listing, _)| &listing.name);
         for (listing, result) in results {
@@ -109,9 +113,32 @@ enum Written {
     Blocks(u64),
 }
 
+/// What has started to load before its turn.
+enum Claim {
+    File(Handle<Bytes>),
+    /// It is only held, so that `write_image` finds it loaded.
+    Image {
+        _held: Handle<Still>,
+    },
+}
+
 impl Unpacker {
-    fn unpack(&self, Listing { name, kind, .. }: &Listing) -> Result<Written, Error> {
-        let len = if *kind == Kind::BYTES {
+    fn claim(&self, entry: &Entry) -> Option<Claim> {
+        let (name, kept) = (entry.name(), [entry.name(), sutler::SOURCE_PART].concat());
+        if entry.kind() == Kind::BYTES {
+            Some(Claim::File(self.assets.load(name)))
+        } else if entry.kind() == Texture::KIND && self.assets.entry(kept).is_err() {
+            Some(Claim::Image { _held: self.assets.load(name) })
+        } else {
+            None
+        }
+    }
+
+    fn unpack(&self, listing: &Listing, claim: Option<&Claim>) -> Result<Written, Error> {
+        let Listing { name, kind, .. } = listing;
+        let len = if let Some(Claim::File(file)) = claim {
+            self.write(name, &file.wait()?)
+        } else if *kind == Kind::BYTES {
             self.copy(name, self.assets.stream(name)?)
         } else if let Ok(kept) = self.assets.stream([name, sutler::SOURCE_PART].concat()) {
             self.copy(name, kept)

@@ -8,11 +8,15 @@ use std::{
 
 use rayon::prelude::*;
 use serde::Serialize;
-use sutler::{Assets, BlockInfo, Entry, Error, ErrorKind, LoadError, Size, name, source::Pack};
+use sutler::{
+    Assets, BlockInfo, Entry, Error, ErrorKind, Input, Kind, LoadError, Resource, Size, name,
+    source::Pack,
+};
 
 use crate::{
     Cli,
-    catalog::{Catalog, Form, Inspected, place},
+    catalog::{Catalog, Form, Inspected},
+    order::as_stored,
     progress,
     report::{Problem, Report, Stopped, count},
 };
@@ -27,7 +31,7 @@ pub(crate) struct Verify {
 
 impl Verify {
     pub(crate) fn run(self, cli: &Cli) -> Result<impl Report, Stopped> {
-        let source = Inspected::open(cli, &self.source)?;
+        let source = Inspected::open_afresh(cli, &self.source)?;
         let Catalog { entries, mut errors } = source.all()?;
         let (names, bytes) = (entries.len() + errors.len(), entries.iter().map(Entry::size));
         let bytes = bytes.fold(0, u64::saturating_add);
@@ -68,12 +72,31 @@ fn damaged(pack: &Pack, entries: &[Entry]) -> Vec<Error> {
     entries.iter().filter_map(first_error).collect()
 }
 
+/// That the blocks of an entry of any kind have been read, and so checked.
+struct Whole;
+
+impl Resource for Whole {
+    // No entry has this kind, so a need is never built as this type.
+    const KIND: Kind = Kind::new("sutler-cli-whole");
+
+    fn load(_: Input<'_>) -> Result<Self, LoadError> {
+        Ok(Self)
+    }
+
+    fn accepts(_: Kind) -> bool {
+        true
+    }
+}
+
 /// One error for each entry that cannot be fetched.
 fn unreadable(assets: &Assets, entries: &[Entry]) -> Vec<Error> {
-    let mut entries: Vec<_> = entries.iter().collect();
-    entries.sort_by_key(|entry| place(entry));
     let bar = progress::of_names("checking", entries.len());
-    let failures = entries.into_iter().par_bridge().map(|entry| assets.fetch(entry.name()).err());
+    let names = entries.iter().map(|entry| (entry.name(), Some(entry.clone()))).collect();
+    let queue = as_stored(assets, names, |entry| Some(assets.load::<Whole>(entry.name())));
+    let failures = queue.par_bridge().map(|(name, claim)| match claim {
+        Some(claim) => claim.wait().err(),
+        None => assets.fetch(name).err(),
+    });
     let mut errors: Vec<_> = failures.inspect(|_| bar.inc(1)).flatten().collect();
     errors.sort_by(|a, b| a.name().cmp(b.name()));
     errors

@@ -13,6 +13,7 @@ mod serve;
 mod studio;
 mod unpack;
 mod unpack_animation;
+mod urls;
 mod watch;
 mod which;
 mod zip;

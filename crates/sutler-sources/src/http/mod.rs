@@ -120,8 +120,10 @@ impl Http {
     }
 
     fn read_index(&self, mut ranges: HttpRanges) -> Result<Pack, Error> {
-        let host = ranges.file.url().host();
-        ranges.cache = self.cache.as_ref().map(|at| DiskCache::open(at, self.cache_size, host));
+        let url = ranges.file.url();
+        // What anyone on the way could have written must not pass for what came through TLS.
+        let scope = format!("{} {}", url.host(), if url.is_secure() { "secure" } else { "plain" });
+        ranges.cache = self.cache.as_ref().map(|at| DiskCache::open(at, self.cache_size, &scope));
         Pack::new(ranges)
     }
 }

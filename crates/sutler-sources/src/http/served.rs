@@ -27,7 +27,6 @@ use crate::{
 /// The server cooks the names of one request in turn, and those of several side by side.
 const NAMES_AT_ONCE: usize = 32;
 const LARGEST_REPLY: u64 = 256 << 20;
-const LONGEST_KIND: usize = 24;
 /// The server is silent while it cooks, so it gets this many times the patience of a static host.
 const PATIENCE: u32 = 12;
 /// How long a watcher waits before it looks for a server that has gone.
@@ -225,9 +224,7 @@ impl Source for Served {
             let listing = |[name, kind]: &[&[u8]; 2]| {
                 let name =
                     text(name).filter(|it| name::normalize(it).is_ok_and(|name| name == *it))?;
-                let is_kind = (1..=LONGEST_KIND).contains(&kind.len())
-                    && kind.iter().all(u8::is_ascii_graphic);
-                Some(Listing::new(name, Kind::new(text(kind).filter(|_| is_kind)?)))
+                Some(Listing::new(name, Kind::from_bytes(kind)?))
             };
             rows[1..].iter().map(listing).collect::<Option<_>>().ok_or_else(|| failed(GARBLED))
         })

@@ -160,10 +160,8 @@ fn as_sent(entry: &Entry, blocks: &[Arc<Block>]) -> Entry {
 
 /// Only the cause is sent. The client names the resource and the source itself.
 fn put_error(reply: &mut Vec<u8>, error: &Error) {
-    let whole = error.to_string();
-    let rest = whole.split_once(&format!("\"{}\"", error.culprit())).map(|(_, rest)| rest);
-    let cause = rest.and_then(|rest| rest.split_once(": ")).map_or(&*whole, |(_, cause)| cause);
-    put(reply, [protocol::name_of(error.kind()).as_bytes(), cause.as_bytes()]);
+    let (kind, cause) = (protocol::name_of(error.kind()), error.reason().to_string());
+    put(reply, [kind.as_bytes(), cause.as_bytes()]);
 }
 
 impl Journal {

@@ -23,7 +23,7 @@ impl Url {
     pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
         let invalid = "it is not a valid URL";
         let text = text.trim().split('#').next().unwrap_or_default();
-        let (scheme, rest) = text.split_once("://").ok_or(invalid)?;
+        let (scheme, rest) = text.split_once("://").unwrap_or_default();
         let scheme = scheme.to_ascii_lowercase();
         if scheme != "http" && scheme != "https" {
             return Err("it starts with neither http:// nor https://");

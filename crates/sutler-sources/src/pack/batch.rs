@@ -4,7 +4,7 @@ use sutler_pack::{BlockInfo, Lifetime, index::BLOCK_ALIGN};
 use sutler_runtime::{Block, Crew, LoadError, Memory};
 
 use super::{
-    Pack, all_failed,
+    Pack, all_failed, checked_len,
     chunks::{self, WINDOW_CHUNKS},
     index::Index,
     segments::Segment,
@@ -52,7 +52,8 @@ impl Pack {
         let is_fixed = |block: &BlockInfo<'_>| block.lifetime == Lifetime::Fixed && block.is_raw();
         while let Some(first) = blocks.first() {
             let before = read.len();
-            match self.check_size(first).and_then(|len| Ok((len, self.segments.of(index, first)?)))
+            match checked_len(first, self.largest_block)
+                .and_then(|len| Ok((len, self.segments.of(index, first)?)))
             {
                 Err(error) => read.push(Err(error)),
                 Ok((len, segment)) => {

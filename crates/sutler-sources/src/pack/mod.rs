@@ -20,7 +20,7 @@ use self::{
     index::Index,
     segments::Segments,
 };
-use crate::{FileRanges, Ranges, distant};
+use crate::{FileRanges, Ranges, distant, without_secrets};
 
 /// A cooked pack. Every block is checked against its checksums before anyone sees it.
 pub struct Pack {
@@ -40,8 +40,8 @@ impl Pack {
 
     /// Opens the pack in a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let cannot =
-            |error| Error::new("open", &path.as_ref().display().to_string(), failed(error));
+        let shown = || without_secrets(&path.as_ref().to_string_lossy());
+        let cannot = |error| Error::new("open", &shown(), failed(error));
         Self::new(FileRanges::open(&path).map_err(cannot)?)
     }
 
@@ -102,13 +102,16 @@ impl Pack {
         let index = Index::read(self.segments.pack()).await?;
         Ok(self.index.get_or_init(|| index))
     }
+}
 
-    fn check_size(&self, block: &BlockInfo<'_>) -> Result<usize, LoadError> {
-        usize::try_from(block.len).ok().filter(|_| block.len <= self.largest_block).ok_or_else(|| {
-            let (len, limit) = (Size(block.len), Size(self.largest_block));
-            failed(format!("it has a block of {len}, and the limit is {limit}; see `Pack::with_largest_block`"))
-        })
-    }
+/// The length of `block`, unless it is over `limit`.
+pub(crate) fn checked_len(block: &BlockInfo<'_>, limit: u64) -> Result<usize, LoadError> {
+    usize::try_from(block.len).ok().filter(|_| block.len <= limit).ok_or_else(|| {
+        let (len, limit) = (Size(block.len), Size(limit));
+        failed(format!(
+            "it has a block of {len}, and the limit is {limit}; see `with_largest_block`"
+        ))
+    })
 }
 
 /// What reading `entry` takes.

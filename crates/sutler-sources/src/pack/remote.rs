@@ -3,7 +3,7 @@
 use sutler_pack::{BlockInfo, FormatError, Place};
 use sutler_runtime::{Block, LoadError, Memory, Task};
 
-use super::{Pack, failed, index::Index};
+use super::{Pack, checked_len, failed, index::Index};
 use crate::{
     DiskCache, Ranges,
     distant::{self, Host, Want},
@@ -51,7 +51,10 @@ impl Pack {
         blocks: &[BlockInfo<'_>],
         memory: &mut Memory,
     ) -> Vec<Result<Block, LoadError>> {
-        let buffers = blocks.iter().map(|block| memory.buffer(self.check_size(block)?)).collect();
+        let buffers = blocks
+            .iter()
+            .map(|block| memory.buffer(checked_len(block, self.largest_block)?))
+            .collect();
         distant::read_blocks(&Remote(self, index), blocks, buffers, memory).await
     }
 

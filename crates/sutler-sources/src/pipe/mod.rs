@@ -19,7 +19,7 @@ use std::{
     time::Duration,
 };
 
-use sutler_pack::{BlockInfo, Chunk, Entry, Glob, Size, codec};
+use sutler_pack::{BlockInfo, Chunk, Entry, Glob, codec};
 use sutler_runtime::{
     Block, Crew, Error, Fetched, Found, Listing, LoadError, Memory, Source, Task,
 };
@@ -32,7 +32,11 @@ use self::{
     shelf::Shelf,
     tcp::Connection,
 };
-use crate::{Pack, pack::failed};
+use crate::{
+    Pack,
+    pack::{checked_len, failed},
+    without_secrets,
+};
 
 /// A pack that arrives through a stream: standard input, a pipe, a TCP connection or any [`Read`].
 ///
@@ -88,7 +92,7 @@ impl Pipe {
     /// The pack in the stream at [such a place](Pipe::is_at), or in any file, from front to back.
     pub fn open(place: impl AsRef<Path>) -> Result<Self, Error> {
         const STDIN: &str = "standard input";
-        let label = place.as_ref().display().to_string();
+        let label = without_secrets(&place.as_ref().to_string_lossy());
         match Place::of(place.as_ref()) {
             Some(Place::Stdin) if io::stdin().is_terminal() => {
                 Err(cannot_open(STDIN, "it is a terminal; pipe a pack into it"))
@@ -104,7 +108,10 @@ impl Pipe {
     /// The pack that `host:port` sends as soon as it is connected to. The stream fails once it has been
     /// silent for `timeout` and something is waiting for it.
     pub fn connect(address: &str, timeout: Duration) -> Result<Self, Error> {
-        let label = format!("tcp://{address}");
+        let label = without_secrets(&format!("tcp://{address}"));
+        if address.contains(['@', '?']) {
+            return Err(cannot_open(&label, "TCP takes no user, password or query"));
+        }
         let connection =
             Connection::open(address, timeout).map_err(|error| cannot_open(&label, error))?;
         let mut pipe = Self::new(&label, connection.clone())?;
@@ -140,11 +147,7 @@ impl Pipe {
     ) -> Result<Fetched, LoadError> {
         let mut blocks = Vec::with_capacity(entry.blocks().len());
         for block in entry.blocks() {
-            let len = usize::try_from(block.len).ok().filter(|_| block.len <= self.largest_block);
-            let len = len.ok_or_else(|| {
-                let (len, limit) = (Size(block.len), Size(self.largest_block));
-                failed(format!("it has a block of {len}, and the limit is {limit}; see `Pipe::with_largest_block`"))
-            })?;
+            let len = checked_len(&block, self.largest_block)?;
             blocks.push(decode(&block, block.chunks(), len, &mut claim, memory).await?);
         }
         Ok(Fetched { entry: None, blocks })

@@ -25,7 +25,7 @@ use self::{
 };
 use crate::{
     FileChange, FileInfo, FileRanges, Files, LentFile, Oddity, OpenFile, Ranges, Watch, Watcher,
-    folder::has_settled, stamp,
+    folder::has_settled, stamp, without_secrets,
 };
 
 /// A zip archive. Opening it reads only its directory, and an entry that is damaged or refused does
@@ -62,7 +62,9 @@ impl Zip {
         let stamp_now = || stamp(&path.metadata().ok().filter(has_settled)?);
         let before = stamp_now();
         let file = FileRanges::open(path);
-        let zip = Self::new(file.map_err(|error| cannot_open(&path.to_string_lossy(), error))?)?;
+        let zip = Self::new(
+            file.map_err(|error| cannot_open(&without_secrets(&path.to_string_lossy()), error))?,
+        )?;
         let stamp = before.filter(|_| before == stamp_now());
         Ok(Self { path: path.canonicalize().ok(), stamp, ..zip })
     }

@@ -1,7 +1,7 @@
 //! Makes a source of a path or a URL, by what is there.
 
 mod pipe;
-mod url;
+pub(crate) mod url;
 pub(crate) mod zip;
 
 use std::path::Path;

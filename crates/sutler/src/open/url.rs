@@ -2,14 +2,23 @@
 
 use std::path::Path;
 
+use sutler_runtime::Error;
+use sutler_sources::{is_url, without_secrets};
+
 use super::{Opened, Opener};
 
-/// The source at `place`, if it is a URL. A mistyped scheme counts, so that no message shows its secrets.
+/// The source at `place`, if it is a URL. A mistyped one counts, so that no message shows its secrets.
 pub(super) fn open(_: &Opener, place: &Path) -> Option<Opened> {
-    let url = place.to_str()?;
-    let (scheme, _) = url.trim_start().split_once("://")?;
-    // One letter is a drive.
-    (scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric())).then(|| connect(url))
+    is_url(place).then(|| connect(&place.to_string_lossy()))
+}
+
+/// An error if `place` is a URL, where only a path will do.
+pub(crate) fn refuse(verb: &'static str, place: &Path, why: &str) -> Result<(), Error> {
+    if is_url(place) { Err(cannot(verb, &place.to_string_lossy(), why)) } else { Ok(()) }
+}
+
+fn cannot(verb: &'static str, url: &str, why: &str) -> Error {
+    Error::new(verb, &without_secrets(url), format!("it is a URL, and {why}"))
 }
 
 #[cfg(feature = "http")]
@@ -19,6 +28,5 @@ fn connect(url: &str) -> Opened {
 
 #[cfg(not(feature = "http"))]
 fn connect(url: &str) -> Opened {
-    let why = "it is a URL, and this build of Sutler lacks the `http` feature";
-    Err(sutler_runtime::Error::new("open", &sutler_sources::without_secrets(url), why))
+    Err(cannot("open", url, "this build of Sutler lacks the `http` feature"))
 }

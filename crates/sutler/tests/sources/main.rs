@@ -3,4 +3,5 @@
 mod built_in;
 mod own;
 mod pipe;
+mod secrets;
 mod tcp;

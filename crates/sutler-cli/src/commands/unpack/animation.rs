@@ -11,7 +11,7 @@ use toml::Value;
 use super::{Unpacker, cannot_write};
 
 /// The file of a texture's entry, unless the entry is of an animated PNG.
-struct Still(Option<ImageFile>);
+pub(super) struct Still(Option<ImageFile>);
 
 impl Resource for Still {
     const KIND: Kind = Texture::KIND;
