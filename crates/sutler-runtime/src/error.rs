@@ -6,7 +6,12 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use crate::{memory::Shortage, mounts::Stack};
+use arc_swap::ArcSwap;
+
+use crate::{
+    memory::Shortage,
+    mounts::{Stack, keys_of},
+};
 
 /// The cause of an [`Error`], for code that handles some causes itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -118,10 +123,10 @@ struct Cause {
     name: Box<str>,
     source: Option<Box<str>>,
     error: LoadError,
-    /// The loader that failed had looked at other resources.
-    has_needs: bool,
+    /// The keys of the resources that the loader which failed had asked for.
+    asked: Vec<u64>,
     /// Searching for a near name reads every name, so it waits until the message is wanted.
-    search: Option<Stack>,
+    search: Option<Arc<ArcSwap<Stack>>>,
     nearest: OnceLock<Option<String>>,
 }
 
@@ -145,7 +150,7 @@ impl Error {
 
     pub(crate) fn missing(name: &str, mounts: &Stack) -> Self {
         let error = LoadError::new(ErrorKind::Missing, format!("it is not in {}", mounts.label()));
-        Self::of(Cause { search: Some(mounts.clone()), ..Cause::new("load", name, error) })
+        Self::of(Cause { search: mounts.latest.upgrade(), ..Cause::new("load", name, error) })
     }
 
     fn of(cause: Cause) -> Self {
@@ -160,14 +165,21 @@ impl Error {
         Self { wanted_by, elided: self.elided + skip, cause: self.cause.clone() }
     }
 
-    /// Notes that the loader whose own error this is had looked at other resources.
-    pub(crate) fn blame_needs_too(&mut self) {
-        Arc::get_mut(&mut self.cause).into_iter().for_each(|cause| cause.has_needs = true);
+    /// Notes the names that the loader whose own error this is had asked for.
+    pub(crate) fn blame_too<'a>(&mut self, asked: impl Iterator<Item = &'a str>) {
+        if let Some(cause) = Arc::get_mut(&mut self.cause) {
+            cause.asked.extend(asked.flat_map(keys_of));
+        }
     }
 
-    /// Whether a change to something other than the culprit could mend it.
+    /// The keys of the names whose change could mend it, the culprit's first.
+    pub(crate) fn blamed(&self) -> impl Iterator<Item = u64> {
+        keys_of(self.culprit()).chain(self.cause.asked.iter().copied())
+    }
+
+    /// Whether a change to something else could too.
     pub(crate) fn may_lie_elsewhere(&self) -> bool {
-        self.cause.has_needs || matches!(self.kind(), ErrorKind::Cycle | ErrorKind::Budget)
+        !self.cause.asked.is_empty() || matches!(self.kind(), ErrorKind::Cycle | ErrorKind::Budget)
     }
 
     /// The resource that was asked for.
@@ -190,7 +202,7 @@ impl Error {
         let Cause { name, error, search, nearest, .. } = &*self.cause;
         fmt::from_fn(move |f| {
             write!(f, "{error}")?;
-            let nearest = nearest.get_or_init(|| search.as_ref()?.nearest(name));
+            let nearest = nearest.get_or_init(|| search.as_ref()?.load_full().nearest(name));
             nearest.iter().try_for_each(|nearest| write!(f, "\n  did you mean \"{nearest}\"?"))
         })
     }
@@ -208,7 +220,7 @@ impl Cause {
             name: name.into(),
             source: None,
             error,
-            has_needs: false,
+            asked: Vec::new(),
             search: None,
             nearest: OnceLock::new(),
         }

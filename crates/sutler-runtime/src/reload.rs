@@ -31,7 +31,7 @@ impl Manager {
 
     /// What has changed since the last call, sorted by name. Each name comes once, with its latest news.
     pub fn changes(&self) -> Vec<Change> {
-        let changes = mem::take(&mut self.core().lock().reloads.changes);
+        let changes = mem::take(&mut self.core().lock().reloads.failures.changes);
         changes.into_iter().map(|(name, error)| Change { name: name.into(), error }).collect()
     }
 
@@ -49,7 +49,7 @@ impl Manager {
     /// Waits for the failed loads that are having another try, and says whether there were any.
     fn finish_retries(&self) -> bool {
         let mut locked = self.core().lock();
-        let ids: Vec<_> = locked.reloads.retrying.iter().copied().collect();
+        let ids: Vec<_> = locked.reloads.failures.retrying.iter().copied().collect();
         let pins: Vec<_> = ids.iter().map(|id| Pin::new(&mut locked, *id)).collect();
         drop(locked);
         // Their errors are among the changes.

@@ -194,6 +194,12 @@ impl Listing {
 pub struct Crew(pub(crate) Arc<Core>);
 
 impl Crew {
+    /// Whether the calling thread is a game's own, working in assets that have no workers. A source must
+    /// not dawdle on it.
+    pub fn is_games_thread() -> bool {
+        crate::engine::is_lent()
+    }
+
     /// Whether a worker has nothing to do.
     pub fn is_any_idle(&self) -> bool {
         self.0.has_idle_worker()

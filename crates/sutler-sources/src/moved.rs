@@ -77,7 +77,7 @@ impl Way {
         inside(name, &self.folder).map(|rest| [&self.prefix, rest].concat())
     }
 
-    /// A reference that leaves the folder means the same name in another mount.
+    /// A reference that leaves the folder only gains the prefix, and is left to the other mounts.
     fn entry(&self, entry: &Entry) -> Result<Entry, LoadError> {
         let mut draft = entry.to_draft();
         for name in draft.needs.iter_mut().chain(&mut draft.refers).chain([&mut draft.file]) {

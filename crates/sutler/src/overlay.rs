@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use sutler_runtime::{Error, ErrorKind, LoadError, Source};
+use sutler_pack::Glob;
+use sutler_runtime::{Error, ErrorKind, LoadError, Source, block_on};
 use sutler_sources::Moved;
 
 use crate::open::{Opened, Opener};
@@ -50,7 +51,7 @@ impl Overlay {
         Self { prefix: prefix.into(), ..self }
     }
 
-    /// Mounts only this folder of it, as if that were its root.
+    /// Mounts only this folder of it, as if that were its root. It is an error if the folder has no files.
     pub fn folder(self, folder: impl Into<String>) -> Self {
         Self { folder: folder.into(), ..self }
     }
@@ -60,13 +61,21 @@ impl Overlay {
         if self.folder.is_empty() && self.prefix.is_empty() {
             return Ok(source);
         }
-        let label = source.label().to_owned();
-        match Moved::new(source, &self.folder, &self.prefix) {
-            Ok(moved) => Ok(Box::new(moved)),
-            Err(error) => {
-                Err(Error::new("mount", &label, LoadError::new(ErrorKind::BadName, error)))
-            }
+        let (label, is_quick) = (source.label().to_owned(), source.is_quick_to_list());
+        let cannot = |kind, why: String| Error::new("mount", &label, LoadError::new(kind, why));
+        let moved = Moved::new(source, &self.folder, &self.prefix);
+        let moved = moved.map_err(|error| cannot(ErrorKind::BadName, error.to_string()))?;
+        let all = Glob::new("**").expect("it is a pattern");
+        if is_quick
+            && !self.folder.is_empty()
+            && block_on(moved.list(&all)).is_ok_and(|all| all.is_empty())
+        {
+            return Err(cannot(
+                ErrorKind::Missing,
+                format!("it has no folder \"{}\"", self.folder),
+            ));
         }
+        Ok(Box::new(moved))
     }
 }
 

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sutler_runtime::{Error, LoadError, Notice, Notify, Watching};
+use sutler_runtime::{Crew, Error, LoadError, Notice, Notify, Watching};
 use sutler_sources::{FileChange, FileInfo, Watch, Watcher};
 
 use self::readers::Readers;
@@ -105,7 +105,11 @@ impl Watched {
             let began = lock(&self.state).epoch;
             let (result, seen) = attempt();
             let Some(seen) = seen else { return result };
-            if result.is_err() && pieces < MOST_PIECES && self.waits_for(began, || !holds(&seen)) {
+            if result.is_err()
+                && pieces < MOST_PIECES
+                && !Crew::is_games_thread()
+                && self.waits_for(began, || !holds(&seen))
+            {
                 pieces += 1;
                 continue;
             }

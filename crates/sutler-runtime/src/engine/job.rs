@@ -155,9 +155,7 @@ impl Locked<'_> {
             }
             Some(End::Again) => Outcome::Again,
             Some(End::Failed(mut error)) => {
-                if !load.asked.is_empty() {
-                    error.blame_needs_too();
-                }
+                error.blame_too(load.asked.iter().map(|(pin, _)| pin.slot().name()));
                 self.errors.insert(id, error);
                 Outcome::Failed
             }

@@ -36,7 +36,7 @@ pub(crate) use self::{
     effects::largest_holders,
     inbox::{Amendment, Term},
     reload::Touched,
-    workers::IDLE,
+    workers::{IDLE, is_lent},
 };
 use self::{
     inbox::Inbox, main_thread::MainThread, pending::Pending, reload::Reloads, workers::Pace,
@@ -286,6 +286,7 @@ impl Locked<'_> {
         let name = self.slots.get(id).name().into();
         self.made.insert(name, id);
         self.rebuild_users(id);
+        self.note_mended(id);
     }
 
     fn set_made(&mut self, id: Id, value: Value) {

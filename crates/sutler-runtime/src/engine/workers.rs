@@ -24,10 +24,16 @@ pub(crate) const IDLE: Duration = Duration::from_secs(1);
 
 thread_local! {
     static IS_WORKER: Cell<bool> = const { Cell::new(false) };
+/// The thread is a game's, and does a worker's job because there is none.
+static IS_LENT: Cell<bool> = const { Cell::new(false) };
 }
 
 pub(super) fn is_worker() -> bool {
     IS_WORKER.get()
+}
+
+pub(crate) fn is_lent() -> bool {
+    IS_LENT.get()
 }
 
 /// How fast the queue drains, which says when a deadline is at risk.
@@ -268,7 +274,9 @@ impl Core {
             None if self.threads == 0
                 && let Some(work) = self.take_work() =>
             {
-                self.run(work)
+                let outer = IS_LENT.replace(true);
+                self.run(work);
+                IS_LENT.set(outer);
             }
             None => return false,
         }

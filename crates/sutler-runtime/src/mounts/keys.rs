@@ -5,7 +5,7 @@ use std::{
     sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
 };
 
-use hashbrown::HashTable;
+use foldhash::HashMap;
 use sutler_pack::hash::name_key;
 
 /// The key of `name`, and then those of the files that it could be a part of.
@@ -13,21 +13,35 @@ pub(crate) fn keys_of(name: &str) -> impl Iterator<Item = u64> {
     iter::once(name).chain(name.match_indices('#').map(|(at, _)| &name[..at])).map(name_key)
 }
 
-/// Any number of ids for each key.
+/// Any number of ids for each key. The first, which is nearly always the only one, takes no allocation.
 #[derive(Default)]
-pub(crate) struct ByKey(HashTable<(u64, u32)>);
+pub(crate) struct ByKey(HashMap<u64, (u32, Vec<u32>)>);
 
 impl ByKey {
     pub(crate) fn get(&self, key: u64) -> impl Iterator<Item = u32> {
-        self.0.iter_hash(key).filter(move |(other, _)| *other == key).map(|(_, id)| *id)
+        self.0
+            .get(&key)
+            .into_iter()
+            .flat_map(|(first, more)| iter::once(first).chain(more))
+            .copied()
     }
 
-    pub(crate) fn insert(&mut self, key: u64, id: u32) {
-        self.0.entry(key, |row| *row == (key, id), |row| row.0).or_insert((key, id));
+    /// Adds a row that is not there yet.
+    pub(crate) fn insert_new(&mut self, key: u64, id: u32) {
+        self.0.entry(key).and_modify(|(_, more)| more.push(id)).or_insert((id, Vec::new()));
+    }
+
+    pub(super) fn insert(&mut self, key: u64, id: u32) {
+        if !self.get(key).any(|other| other == id) {
+            self.insert_new(key, id);
+        }
     }
 
     pub(super) fn remove_all(&mut self, id: u32) {
-        self.0.retain(|(_, other)| *other != id);
+        self.0.retain(|_, (first, more)| {
+            more.retain(|other| *other != id);
+            *first != id || more.pop().map(|other| *first = other).is_some()
+        });
     }
 }
 

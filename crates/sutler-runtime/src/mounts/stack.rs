@@ -4,12 +4,13 @@ use std::{
     cmp::Reverse,
     pin::pin,
     sync::{
-        Arc,
+        Arc, Weak,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     task::{Context, Poll, Waker},
 };
 
+use arc_swap::ArcSwap;
 use foldhash::HashSet;
 use sutler_pack::{Glob, name};
 
@@ -69,20 +70,26 @@ pub(crate) struct Located {
 
 type Answer = Option<Result<Located, Error>>;
 
-/// It is cheap to clone, and keeps its sources open.
-#[derive(Clone)]
+/// It keeps its sources open.
 pub(crate) struct Stack {
     /// The lowest first.
-    pub(super) layers: Arc<[Arc<Layer>]>,
+    pub(super) layers: Box<[Arc<Layer>]>,
     /// The places of the layers that are asked for every name, the highest first.
-    unindexed: Arc<[usize]>,
+    unindexed: Box<[usize]>,
     pub(super) keys: Arc<Keys>,
+    /// Where it and those that follow it are published.
+    pub(crate) latest: Weak<ArcSwap<Stack>>,
 }
 
 impl Stack {
-    pub(super) fn new(layers: Vec<Arc<Layer>>, keys: Arc<Keys>) -> Self {
+    pub(super) fn empty(latest: Weak<ArcSwap<Self>>) -> Self {
+        Self { layers: [].into(), unindexed: [].into(), keys: Arc::default(), latest }
+    }
+
+    pub(super) fn with_layers(&self, layers: Vec<Arc<Layer>>) -> Self {
+        let (keys, latest) = (self.keys.clone(), self.latest.clone());
         let unindexed = (0..layers.len()).rev().filter(|at| !layers[*at].is_indexed.load(Relaxed));
-        Self { unindexed: unindexed.collect(), layers: layers.into(), keys }
+        Self { unindexed: unindexed.collect(), layers: layers.into(), keys, latest }
     }
 
     pub(super) fn place_of(&self, mount: u32) -> Option<usize> {

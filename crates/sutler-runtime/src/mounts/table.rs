@@ -26,7 +26,7 @@ const ASKED_IN_TURN: usize = 4;
 pub(super) type Listener = Arc<dyn Fn(Option<&[String]>) + Send + Sync>;
 
 pub(crate) struct Mounts {
-    stack: ArcSwap<Stack>,
+    stack: Arc<ArcSwap<Stack>>,
     /// The largest of the sources'.
     queue_depth: AtomicUsize,
     /// Held while the stack changes.
@@ -40,7 +40,7 @@ pub(crate) struct Mounts {
 impl Mounts {
     pub(crate) fn new() -> Self {
         let (queue_depth, next_mount, is_watched, watched, listeners) = Default::default();
-        let stack = ArcSwap::from_pointee(Stack::new(Vec::new(), Arc::default()));
+        let stack = Arc::new_cyclic(|latest| ArcSwap::from_pointee(Stack::empty(latest.clone())));
         Self { stack, queue_depth, next_mount, is_watched, watched, listeners }
     }
 
@@ -81,7 +81,7 @@ impl Core {
         }
         let depth = layers.iter().map(|layer| layer.source.queue_depth()).max();
         self.mounts.queue_depth.store(depth.unwrap_or(0), Relaxed);
-        self.mounts.stack.store(Arc::new(Stack::new(layers, old.keys.clone())));
+        self.mounts.stack.store(Arc::new(old.with_layers(layers)));
         result
     }
 
@@ -174,7 +174,7 @@ impl Core {
         self.mounts.stack().layers.iter().try_for_each(|layer| self.watch(layer))?;
         if !was_on {
             // The sources did not note what these were made from.
-            self.lock().suspect(Touched::All);
+            self.lock().suspect(Touched::Unseen);
         }
         Ok(())
     }

@@ -74,6 +74,11 @@ impl Planner {
         any
     }
 
+    /// About how much unloading all that is unclaimed would free.
+    pub(crate) fn idle_bytes(&self) -> u64 {
+        self.idle.weight
+    }
+
     fn idle_limit(&self) -> u64 {
         let main = &self.budget.pools()[MAIN];
         self.idle_limit.unwrap_or(if main.is_limited() {

@@ -137,7 +137,8 @@ impl Pin {
         if is_in_stand_in() {
             return self.with_core(|core| {
                 let locked = core.lock();
-                locked.slots.value(locked.reloads.in_round(self.slot.id()))
+                let stand_in = locked.reloads.in_round(self.slot.id());
+                locked.slots.value(stand_in).or_else(|| locked.slots.value(self.slot.id()))
             });
         } else if !self.slot.is_ready() {
             return None;

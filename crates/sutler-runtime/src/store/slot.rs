@@ -252,6 +252,10 @@ impl Slots {
         self.names.find_or_add(name, of, |_| {}).id()
     }
 
+    pub(crate) fn find(&self, name: &str, of: std::any::TypeId) -> Option<Slot<'_>> {
+        self.names.find(name, of)
+    }
+
     /// The id of a new slot with the name and type of `like`, which no search finds. It has yet to be adopted.
     pub(crate) fn add_hidden(&self, like: Id) -> Id {
         self.names.add_hidden(self.get(like).name(), self.get(like).of()).id()

@@ -39,6 +39,9 @@ pub(super) enum Worth {
     Claimed,
 }
 
+/// What a chunk is worth, and since when.
+type Key = (Worth, u64);
+
 #[derive(Default)]
 struct Chunk {
     span: Span,
@@ -47,7 +50,7 @@ struct Chunk {
     claims: u32,
     is_asked: bool,
     /// Its bytes and its key in [`Shelf::kept`].
-    held: Option<(Arc<Vec<u8>>, (Worth, u64))>,
+    held: Option<(Arc<Vec<u8>>, Key)>,
 }
 
 impl Chunk {
@@ -82,7 +85,7 @@ pub(super) struct Shelf {
     debts: HashMap<ContentId, Debt>,
     arrived: usize,
     /// The chunks in memory, by worth and then by how long they have had it.
-    kept: BTreeMap<(Worth, u64), usize>,
+    kept: BTreeMap<Key, usize>,
     clock: u64,
     bytes: [u64; 4],
     /// How many bytes of spent chunks stay.

@@ -11,5 +11,6 @@ mod needs;
 mod order;
 mod reloading;
 mod reloading_at_random;
+mod retries;
 mod threads;
 mod timelines;

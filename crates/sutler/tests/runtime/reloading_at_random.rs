@@ -2,7 +2,11 @@
 //!
 //! `SUTLER_SEEDS=0..100000` plays more games.
 
-use std::{collections::BTreeMap, env, ptr, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env, ptr,
+    time::Duration,
+};
 
 use fastrand::Rng;
 use sutler::{Assets, Handle, Mount, Overlay, Prefetch, Ref};
@@ -36,6 +40,8 @@ struct Game {
     mods: Vec<(Mount, Editable)>,
     held: BTreeMap<usize, Handle<Node>>,
     wanted: Option<Prefetch>,
+    /// A value may be left of these, which holds nothing back.
+    deleted: BTreeSet<usize>,
 }
 
 impl Game {
@@ -43,14 +49,15 @@ impl Game {
         let (mut rng, files) = (Rng::with_seed(seed), Editable::default());
         let builder = files.builder().idle_cache(if rng.bool() { 0 } else { 1 << 20 });
         let assets = builder.threads(if seed.is_multiple_of(10) { 2 } else { 0 }).build().unwrap();
-        let (mods, held, wanted) = Default::default();
-        let mut game = Self { seed, rng, files, assets, mods, held, wanted };
+        let (mods, held, wanted, deleted) = Default::default();
+        let mut game = Self { seed, rng, files, assets, mods, held, wanted, deleted };
         (0..NAMES).for_each(|number| game.edit(number, false));
         game
     }
 
     fn edit(&mut self, number: usize, may_break: bool) {
         let content = content(&mut self.rng, number, may_break);
+        self.deleted.extend(content.is_none().then_some(number));
         self.files.edit(&self.assets, &name(number), content.as_deref());
     }
 
@@ -71,6 +78,7 @@ impl Game {
                 assets.unmount(&self.mods.remove(number % self.mods.len()).0);
             }
             12 => assets.finish_reloads(),
+            13 if may_break => assets.set_budget(self.rng.u64(..1000)),
             _ => assets.update_for(Duration::ZERO),
         }
         self.check_whole();
@@ -79,7 +87,8 @@ impl Game {
     /// Each value was made from the values that its needs have now.
     fn check_whole(&self) {
         let view = self.assets.view();
-        for parent in (0..NAMES).filter_map(|number| view.find::<Node>(&name(number))) {
+        let numbers = (0..NAMES).filter(|number| !self.deleted.contains(number));
+        for parent in numbers.filter_map(|number| view.find::<Node>(&name(number))) {
             for child in &parent.children {
                 let now = view.get(&Ref::handle(child));
                 let is_same =
@@ -110,14 +119,17 @@ impl Game {
     fn play(mut self) {
         for may_break in [false, true, true] {
             (0..60).for_each(|_| self.step(may_break));
+            self.assets.set_budget(None);
             (0..NAMES).filter(|_| may_break).for_each(|number| self.edit(number, false));
             self.check_fresh();
+            self.deleted.clear();
         }
         (self.held, self.wanted) = Default::default();
         if !self.seed.is_multiple_of(10) {
+            self.assets.finish_reloads();
             run(&self.assets);
             self.assets.unload_unused();
-            // What the checks have looked at counts as in use, but leaves when it is told to.
+
             assert_eq!(
                 (self.assets.stats().ready, used(&self.assets)),
                 (0, 0),

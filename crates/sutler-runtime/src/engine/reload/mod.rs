@@ -3,18 +3,19 @@
 //! A change makes *suspects*. Those that nothing claims are dropped. The others wait for the next
 //! *round*, in which each loads again in a stand-in; `round.rs` takes it from there.
 
+mod failures;
 mod round;
 mod switch;
 
-use std::{collections::BTreeMap, sync::atomic::Ordering::Relaxed, task::Waker};
+use std::{any::TypeId, collections::BTreeMap, sync::atomic::Ordering::Relaxed, task::Waker};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use sutler_pack::hash::ContentId;
 
-use self::round::Round;
+use self::{failures::Failures, round::Round};
 use super::{Locked, State};
 use crate::{
-    Error,
+    level::Members,
     mounts::{ByKey, keys_of},
     planner::{Id, Planner},
     store::Value,
@@ -26,6 +27,8 @@ pub(crate) enum Touched {
     /// A source has come or gone.
     Mount(Vec<u64>),
     All,
+    /// Nothing has, but all is to be read again.
+    Unseen,
 }
 
 /// What a suspect's stand-in is to do.
@@ -57,20 +60,17 @@ pub(crate) struct Reloads {
     /// Whether it has more to do than to try failures again.
     has_news: bool,
     round: Round,
-    /// The slots that had failed and are having another try, and those whose try has given them a value.
-    pub(crate) retrying: HashSet<Id>,
-    recovered: Vec<Id>,
-    /// The values whose reload has failed, with why, and whether they are to be rebuilt in any case.
-    outdated: HashMap<Id, (Error, bool)>,
-    /// What has changed, or failed to, since the game last asked.
-    pub(crate) changes: BTreeMap<Box<str>, Option<Error>>,
+    pub(crate) failures: Failures,
     /// Who waits for the round to need no more loading.
     pub(crate) waiters: Vec<Waker>,
 }
 
 impl Reloads {
     pub(crate) fn is_active(&self) -> bool {
-        !self.queued.is_empty() || self.round.is_active() || !self.recovered.is_empty()
+        !self.queued.is_empty()
+            || self.round.is_active()
+            || !self.failures.recovered.is_empty()
+            || !self.failures.mended.is_empty()
     }
 
     pub(crate) fn is_stand_in(&self, id: Id) -> bool {
@@ -106,7 +106,7 @@ impl State {
         let Self { reloads, slots, planner, .. } = self;
         for id in planner.ids().skip(reloads.indexed as usize) {
             if !reloads.is_stand_in(id) {
-                keys_of(slots.get(id).name()).for_each(|key| reloads.by_file.insert(key, id));
+                keys_of(slots.get(id).name()).for_each(|key| reloads.by_file.insert_new(key, id));
             }
             reloads.indexed = id + 1;
         }
@@ -122,32 +122,26 @@ impl State {
     }
 
     /// The slots that may hold what `keys` name, and those that failed for the sake of such a one.
-    fn suspects(&mut self, keys: &[u64], names_came_or_went: bool) -> Vec<Id> {
+    fn suspects(&mut self, keys: &[u64], is_remount: bool) -> Vec<Id> {
         self.index_slots();
         let slots_of = |key: u64| self.reloads.by_file.get(key);
         let mut ids: Vec<_> = keys.iter().flat_map(|key| slots_of(*key)).collect();
-        // Their globs may pick other names now.
-        if names_came_or_went || keys.iter().any(|key| slots_of(*key).next().is_none()) {
-            ids.extend(
-                self.levels.keys().flat_map(|name| keys_of(name).take(1).flat_map(slots_of)),
-            );
+        let may_be_new = |key: &u64| !slots_of(*key).any(|id| self.slots.get(id).is_ready());
+        if is_remount || keys.iter().any(may_be_new) {
+            ids.extend(self.levels_from_code());
         }
         if self.reloads.round.is_active() {
-            self.reloads.round.mended.extend(keys);
+            self.reloads.round.touched.extend(keys);
         }
-        ids.extend(self.failures(&keys.iter().copied().collect()));
-        ids
+        let failed = self.failed_over(&keys.iter().copied().collect(), true);
+        ids.iter().for_each(|id| _ = self.reloads.failures.unprompted.remove(id));
+        [ids, failed].concat()
     }
 
-    /// The slots that may have failed to load or to reload because of what `keys` name.
-    fn failures(&self, keys: &HashSet<u64>) -> Vec<Id> {
-        let outdated = self.reloads.outdated.iter().map(|(id, (error, _))| (id, error));
-        let may_be_mended = |(id, error): &(&Id, &Error)| {
-            !self.reloads.is_stand_in(**id)
-                && (error.may_lie_elsewhere()
-                    || keys_of(error.culprit()).any(|key| keys.contains(&key)))
-        };
-        self.errors.iter().chain(outdated).filter(may_be_mended).map(|(id, _)| *id).collect()
+    /// Their globs may pick other names whenever a file comes or goes.
+    fn levels_from_code(&self) -> impl Iterator<Item = Id> {
+        let slot = |name: &str| Some(self.slots.find(name, TypeId::of::<Members>())?.id());
+        self.levels.keys().filter_map(move |name| slot(name))
     }
 }
 
@@ -157,11 +151,14 @@ impl Locked<'_> {
         let is_remount = !matches!(touched, Touched::Files(_));
         self.reloads.may_begin |= !is_remount;
         self.reloads.has_news = true;
-        let mut ids = match touched {
-            Touched::Files(keys) | Touched::Mount(keys) => self.suspects(&keys, is_remount),
-            Touched::All => self.planner.ids().collect(),
+        let mut ids = match &touched {
+            Touched::Files(keys) | Touched::Mount(keys) => self.suspects(keys, is_remount),
+            Touched::All | Touched::Unseen => self.planner.ids().collect(),
         };
         ids.retain(|id| !self.reloads.is_stand_in(*id) && !self.planner.is_made(*id));
+        if matches!(touched, Touched::Unseen) {
+            self.reloads.failures.unprompted.extend(&ids);
+        }
         self.check(ids, is_remount);
     }
 
@@ -170,7 +167,7 @@ impl Locked<'_> {
         ids.sort_unstable();
         ids.dedup();
         let has_failed =
-            |id: &Id| self.errors.contains_key(id) || self.reloads.retrying.contains(id);
+            |id: &Id| self.errors.contains_key(id) || self.reloads.failures.retrying.contains(id);
         let failed: Vec<_> = ids.iter().copied().filter(has_failed).collect();
         self.plan_with_uses(|planner, uses| {
             planner.outdate(ids.clone(), uses);
@@ -179,20 +176,13 @@ impl Locked<'_> {
             }
         });
         self.apply_effects();
-        self.reloads.retrying.extend(failed);
+        self.reloads.failures.retrying.extend(failed);
         for id in ids {
             if self.slots.get(id).is_ready() || self.reloads.in_round(id) != id {
-                let rebuilds = self.reloads.outdated.get(&id).is_some_and(|(_, it)| *it);
-                self.order(id, if rebuilds { Order::Rebuild } else { Order::Check });
+                self.order(id, self.order_for(id));
+            } else if !self.reloads.failures.retrying.contains(&id) {
+                self.reloads.failures.unprompted.remove(&id);
             }
-        }
-    }
-
-    /// Hears that a load has ended, which is news if it had failed before.
-    pub(super) fn end_retry(&mut self, id: Id, error: Option<&Error>) {
-        if !self.reloads.retrying.is_empty() && self.reloads.retrying.remove(&id) {
-            self.note_change_of(id, error.cloned());
-            self.reloads.recovered.extend(error.is_none().then_some(id));
         }
     }
 
@@ -228,45 +218,15 @@ impl Locked<'_> {
         }
     }
 
-    /// Drops what was known about a value that has left its slot.
-    pub(super) fn forget_reloads(&mut self, id: Id) {
-        if !self.reloads.contents.is_empty() {
-            self.reloads.contents.remove(&id);
-        }
-        if !self.reloads.retrying.is_empty() {
-            self.reloads.retrying.remove(&id);
-        }
-        if !self.reloads.outdated.is_empty() {
-            let outdated = self.reloads.outdated.remove(&id);
-            self.discard(outdated);
-        }
-    }
-
-    fn note_change_of(&mut self, id: Id, error: Option<Error>) {
-        let name = self.slots.get(id).name().into();
-        self.note_change(name, error);
-    }
-
-    /// Notes, for the game to ask, that `name` has a new value or could not get one.
-    pub(crate) fn note_change(&mut self, name: Box<str>, error: Option<Error>) {
-        if let Some(Some(old)) = self.reloads.changes.insert(name, error) {
-            self.discard(old);
-        }
-    }
-
     /// Does what is due as the lock is released.
     pub(super) fn advance_reloads(&mut self) {
-        // A loader may have done without them.
-        while let Some(id) = self.reloads.recovered.pop() {
-            self.rebuild_users(id);
-            self.apply_effects();
-        }
+        self.retry_mended();
         while self.reloads.is_active() && !self.core.closed.load(Relaxed) && self.advance_round() {
-            self.apply_effects();
+            self.retry_mended();
         }
-        let Reloads { round, queued, .. } = &self.reloads;
+        let Reloads { round, queued, failures, .. } = &self.reloads;
         let awaits_update = if round.is_active() { round.is_due } else { !queued.is_empty() };
-        self.core.awaits_update.store(awaits_update, Relaxed);
+        self.core.awaits_update.store(awaits_update || failures.awaited_room.is_some(), Relaxed);
         if awaits_update || !self.reloads.is_active() {
             let waiters = std::mem::take(&mut self.reloads.waiters);
             self.wake.extend(waiters);

@@ -15,7 +15,7 @@ pub(super) struct Round {
     /// The originals that have a stand-in now, and whether it loads even if their entry is as it was.
     pub(super) members: BTreeMap<Id, bool>,
     /// The keys of the files that have changed since it began, which may have been why it fails.
-    pub(super) mended: HashSet<u64>,
+    pub(super) touched: HashSet<u64>,
     /// Members whose stand-ins may not have ended.
     loading: Vec<Id>,
     /// What it switches may mend failures. One that only retries them must not lead to another.

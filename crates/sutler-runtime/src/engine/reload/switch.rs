@@ -23,7 +23,10 @@ impl State {
         open.sort_unstable();
         while let Some(id) = open.pop() {
             let above = planner.users(reloads.in_round(id)).map(|user| reloads.original(user));
+            // One that no source has will never match, and must not keep an unmounted mod's values alive.
             let below = planner.used(planner.twin_of(id).unwrap_or(id)).iter().copied();
+            let is_gone = self.is_gone(id);
+            let below = below.filter(|_| !is_gone);
             for other in above.chain(below) {
                 if self.has_changed(other) && !withheld.contains_key(&other) {
                     withheld.insert(other, withheld[&id].clone());
@@ -32,6 +35,13 @@ impl State {
             }
         }
         withheld
+    }
+
+    /// Whether a member has failed because no source has it any more.
+    fn is_gone(&self, id: Id) -> bool {
+        self.error(self.reloads.in_round(id)).is_some_and(|error| {
+            error.kind() == ErrorKind::Missing && error.culprit() == self.slots.get(id).name()
+        })
     }
 
     /// The error of a member whose new needs lead back to it through values that were not rebuilt.
@@ -57,6 +67,7 @@ impl Locked<'_> {
     /// Ends each round that only waits for this, and begins the next.
     pub(crate) fn switch_if_due(&mut self) {
         loop {
+            self.retry_crowded();
             self.reloads.may_begin = !self.reloads.queued.is_empty();
             self.advance_reloads();
             // Something may have been made from an old value in the meantime.
@@ -69,16 +80,20 @@ impl Locked<'_> {
 
     pub(super) fn switch(&mut self) {
         let (mut withheld, members) = (self.withheld(), self.reloads.round.members.clone());
-        let mut switching = Vec::new();
+        let is_crowded = withheld.values().any(|error| error.kind() == ErrorKind::Budget);
+        let (mut switching, mut has_made_way) = (Vec::new(), self.reloads.round.has_news);
+        let any_is_gone = self.reloads.round.has_news && members.keys().any(|id| self.is_gone(*id));
         for (&id, &rebuilds) in &members {
             if let Some(error) = withheld.remove(&id) {
                 self.keep(id, error, rebuilds);
                 continue;
             }
-            let outdated = self.reloads.outdated.remove(&id);
+            let outdated = self.reloads.failures.outdated.remove(&id);
             if self.has_changed(id) || outdated.is_some() {
                 self.note_change_of(id, None);
             }
+            self.reloads.failures.unprompted.remove(&id);
+            has_made_way |= outdated.is_some();
             self.discard(outdated);
             switching.extend(self.has_changed(id).then_some(id));
         }
@@ -86,12 +101,19 @@ impl Locked<'_> {
         members.into_keys().for_each(|id| self.dismiss(id));
         self.apply_effects();
 
-        let mended = mem::take(&mut self.reloads.round.mended);
-        if self.reloads.round.has_news && !switching.is_empty() || !mended.is_empty() {
-            let failures = self.failures(&mended);
-            self.check(failures, false);
+        has_made_way &= !switching.is_empty();
+        if is_crowded && (has_made_way || self.reloads.round.has_news) {
+            // Stand-ins that have switched or gone were in the way of the others.
+            self.reloads.failures.awaited_room = Some(0);
         }
-        let stale = self.reloads.queued.keys().chain(self.reloads.outdated.keys()).copied();
+        switching.into_iter().filter(|_| has_made_way).for_each(|id| self.note_mended(id));
+        let touched = mem::take(&mut self.reloads.round.touched);
+        let mut again =
+            if touched.is_empty() { Vec::new() } else { self.failed_over(&touched, true) };
+        again.extend(self.levels_from_code().filter(|_| any_is_gone));
+        self.check(again, false);
+        let stale =
+            self.reloads.queued.keys().chain(self.reloads.failures.outdated.keys()).copied();
         let stale: Vec<_> = stale.filter(|id| self.slots.get(*id).is_ready()).collect();
         self.plan_with_uses(|planner, uses| {
             planner.forget_stale();
@@ -125,15 +147,5 @@ impl Locked<'_> {
             }
         }
         self.apply_effects();
-    }
-
-    /// Leaves a member as it is, and says why.
-    fn keep(&mut self, id: Id, error: Error, rebuilds: bool) {
-        self.note_change_of(id, Some(error.clone()));
-        // A value from code is not offered again.
-        let may_retry =
-            self.slots.get(id).is_ready() && !self.planner.is_made(self.reloads.in_round(id));
-        let old = may_retry.then(|| self.reloads.outdated.insert(id, (error, rebuilds)));
-        self.discard(old);
     }
 }
