@@ -129,11 +129,13 @@ impl Game {
             self.assets.finish_reloads();
             run(&self.assets);
             self.assets.unload_unused();
+            let holders: Vec<_> =
+                (0..NAMES).map(|number| self.assets.holders(name(number))).collect();
 
             assert_eq!(
                 (self.assets.stats().ready, used(&self.assets)),
                 (0, 0),
-                "seed {}",
+                "seed {}: {holders:?}",
                 self.seed
             );
         }
