@@ -153,6 +153,8 @@ async fn correct(
 ) -> Option<Result<Vec<(String, Kind)>, Error>> {
     let (slot, layer) = (load.slot(), pending.located.layer);
     let failed = |error| Some(Err(stack.error(slot.name(), layer, error)));
+    // An earlier cook of the file may have had other needs.
+    pending.declared = 0;
     if let Err(error) = pending.assess(slot.of()) {
         return failed(error);
     }

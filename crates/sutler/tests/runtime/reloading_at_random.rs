@@ -144,7 +144,7 @@ impl Game {
 
 #[test]
 fn random_games_stay_whole_and_end_as_a_fresh_start_would() {
-    let seeds = env::var("SUTLER_SEEDS").unwrap_or_else(|_| "0..200".into());
+    let seeds = env::var("SUTLER_SEEDS").unwrap_or_else(|_| "0..300".into());
     let (first, end) = seeds.split_once("..").expect("SUTLER_SEEDS is a range, such as 0..100");
     (first.parse().unwrap()..end.parse().unwrap()).for_each(|seed| Game::new(seed).play());
 }
