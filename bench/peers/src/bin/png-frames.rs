@@ -9,15 +9,22 @@ use anyhow::{Context, Result, ensure};
 use harness::{Task, digest_bytes, report_checksum, report_time};
 use image::{ColorType, ImageDecoder, codecs::png::PngDecoder};
 
+#[derive(Default)]
+struct Buffers {
+    file: Vec<u8>,
+    rgb: Vec<u8>,
+    rgba: Vec<[u8; 4]>,
+}
+
 thread_local! {
-    static BUFFERS: RefCell<(Vec<u8>, Vec<u8>, Vec<[u8; 4]>)> = RefCell::default();
+    static BUFFERS: RefCell<Buffers> = RefCell::default();
 }
 
 fn main() -> Result<()> {
     let task = Task::from_args()?;
     let frames: Vec<_> = task.names.iter().enumerate().collect();
     let digest = |&(number, name): &(usize, &String)| {
-        BUFFERS.with_borrow_mut(|(file, rgb, rgba)| {
+        BUFFERS.with_borrow_mut(|Buffers { file, rgb, rgba }| {
             file.clear();
             File::open(task.path.join(name))?.read_to_end(file)?;
             let decoder = PngDecoder::new(Cursor::new(&*file))?;
