@@ -129,17 +129,20 @@ impl Planner {
     }
 
     /// Makes each original ready in the place of its stand-in, as one step. `original` maps the needs.
+    /// Those `left_behind` may go on with old values of their needs, so no other takes their value any more.
     ///
     /// Gives each original with the node whose value it must take before any effect is carried out,
     /// and the tokens to drop after its old one.
     pub(crate) fn switch(
         &mut self,
         mut switches: Vec<Switch>,
+        left_behind: &[Id],
         original: impl Fn(Id) -> Id,
     ) -> Vec<(Id, Id, [Option<Leaving>; 2])> {
         // Twins first, so that no value is handed on to one that is about to give it up.
         switches.sort_by_key(|(id, ..)| self.twin_of(*id).is_none());
         let leaving: Vec<_> = switches.iter().map(|(id, ..)| self.vacate(*id)).collect();
+        left_behind.iter().for_each(|id| _ = self.offer(*id, None));
         let mut sources = Vec::new();
         for ((id, stand_in, content), leaving) in switches.into_iter().zip(leaving) {
             let from = match self.offer(id, content) {

@@ -82,7 +82,7 @@ impl Locked<'_> {
         let (mut withheld, members) = (self.withheld(), self.reloads.round.members.clone());
         let is_crowded = withheld.values().any(|error| error.kind() == ErrorKind::Budget);
         let (mut switching, mut has_made_way) = (Vec::new(), self.reloads.round.has_news);
-        let any_is_gone = self.reloads.round.has_news && members.keys().any(|id| self.is_gone(*id));
+        let gone: Vec<_> = members.keys().copied().filter(|id| self.is_gone(*id)).collect();
         for (&id, &rebuilds) in &members {
             if let Some(error) = withheld.remove(&id) {
                 self.keep(id, error, rebuilds);
@@ -97,7 +97,7 @@ impl Locked<'_> {
             self.discard(outdated);
             switching.extend(self.has_changed(id).then_some(id));
         }
-        self.take_stand_ins_values(&switching);
+        self.take_stand_ins_values(&switching, &gone);
         members.into_keys().for_each(|id| self.dismiss(id));
         self.apply_effects();
 
@@ -110,7 +110,9 @@ impl Locked<'_> {
         let touched = mem::take(&mut self.reloads.round.touched);
         let mut again =
             if touched.is_empty() { Vec::new() } else { self.failed_over(&touched, true) };
-        again.extend(self.levels_from_code().filter(|_| any_is_gone));
+        again.extend(
+            self.levels_from_code().filter(|_| self.reloads.round.has_news && !gone.is_empty()),
+        );
         self.check(again, false);
         let stale =
             self.reloads.queued.keys().chain(self.reloads.failures.outdated.keys()).copied();
@@ -122,7 +124,7 @@ impl Locked<'_> {
         self.apply_effects();
     }
 
-    fn take_stand_ins_values(&mut self, ids: &[Id]) {
+    fn take_stand_ins_values(&mut self, ids: &[Id], gone: &[Id]) {
         self.changed = true;
         let State { planner, reloads, slots, made, .. } = &mut **self;
         let content = |id: &Id| reloads.contents.get(&reloads.in_round(*id)).copied();
@@ -130,7 +132,7 @@ impl Locked<'_> {
         let shared = ids.iter().zip(&contents).map(|(&id, content)| {
             (id, reloads.in_round(id), content.filter(|(_, shared)| *shared).map(|it| it.0))
         });
-        let sources = planner.switch(shared.collect(), |need| reloads.original(need));
+        let sources = planner.switch(shared.collect(), gone, |need| reloads.original(need));
         // One may share the value that another gets in this very step.
         let from: HashMap<_, _> = sources.iter().map(|(id, from, _)| (*id, *from)).collect();
         let values = sources.into_iter().map(|(id, source, leaving)| {
