@@ -26,6 +26,19 @@ fn an_unmount_restores_a_child_under_the_mods_own_parent() {
 }
 
 #[test]
+fn a_deleted_twin_does_not_pass_its_old_child_on() {
+    let parent = "ship\nhull.node";
+    let files = Editable::of(&[("hull.node", "wood"), ("a.node", parent), ("b.node", parent)]);
+    let assets = files.builder().build().unwrap();
+    let [a, b] = ["a.node", "b.node"].map(|name| assets.load::<Node>(name));
+    run(&assets);
+    files.edit(&assets, "b.node", None);
+    files.edit(&assets, "hull.node", "steel");
+    assets.finish_reloads();
+    assert_eq!([tree(&a), tree(&b)], ["ship(steel)", "ship(wood)"]);
+}
+
+#[test]
 fn a_broken_parent_that_is_dropped_no_longer_holds_its_child_back() {
     let files = Editable::of(&[("hull.node", "wood"), ("raft.node", "raft\nhull.node")]);
     let assets = files.builder().build().unwrap();
