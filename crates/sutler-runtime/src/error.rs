@@ -197,14 +197,17 @@ impl Error {
         self.cause.error.kind
     }
 
-    /// The end of the message: the culprit's trouble, without the names and the source before it.
-    pub fn reason(&self) -> impl fmt::Display {
-        let Cause { name, error, search, nearest, .. } = &*self.cause;
-        fmt::from_fn(move |f| {
-            write!(f, "{error}")?;
-            let nearest = nearest.get_or_init(|| search.as_ref()?.load_full().nearest(name));
-            nearest.iter().try_for_each(|nearest| write!(f, "\n  did you mean \"{nearest}\"?"))
-        })
+    /// The culprit's trouble alone, without the names, the source and the hint that the message adds.
+    pub fn reason(&self) -> &LoadError {
+        &self.cause.error
+    }
+
+    /// What may have been meant by a name that is missing. The first call lists the sources.
+    pub fn hint(&self) -> Option<String> {
+        let Cause { name, search, nearest, .. } = &*self.cause;
+        let nearest =
+            nearest.get_or_init(|| search.as_ref()?.load_full().nearest(name)).as_ref()?;
+        Some(format!("did you mean \"{nearest}\"?"))
     }
 
     /// The error that a loader, a cooker or a source returned, if it is an `E`.
@@ -229,7 +232,7 @@ impl Cause {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Cause { verb, name, source, .. } = &*self.cause;
+        let Cause { verb, name, source, error, .. } = &*self.cause;
         if let [first, rest @ ..] = &*self.wanted_by {
             write!(f, "cannot load \"{first}\": it needs ")?;
             if self.elided > 0 {
@@ -240,7 +243,8 @@ impl fmt::Display for Error {
         }
         write!(f, "cannot {verb} \"{name}\"")?;
         source.iter().try_for_each(|source| write!(f, " from {source}"))?;
-        write!(f, ": {}", self.reason())
+        write!(f, ": {error}")?;
+        self.hint().iter().try_for_each(|hint| write!(f, "\n  {hint}"))
     }
 }
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use sutler::{
     Animation, Assets, Bytes, Entry, Error, Handle, Input, Kind, Listing, LoadError, Resource,
-    Size, Stream, Texture,
+    SOURCE_PART, Size, Stream, Texture,
     source::{Files, Zip},
 };
 
@@ -58,15 +58,15 @@ impl Unpack {
         }
         // A file that was never cooked would have to be read to be described.
         let is_packed = !self.sources.paths.iter().any(|path| is_uncooked(path));
-        let entry = |name| is_packed.then(|| assets.entry(name).ok()).flatten();
-        let queue = picked.iter().map(|listing| (listing, entry(&listing.name))).collect();
+        let entry = |listing| is_packed.then(|| entry_to_write(&assets, listing)).flatten();
+        let queue = picked.par_iter().map(|listing| (listing, entry(listing))).collect();
 
         let (unpacker, bar) =
             (Unpacker { assets, destination }, progress::of_names("unpacking", picked.len()));
         let queue = as_stored(&unpacker.assets, queue, |entry| unpacker.claim(entry));
         let results = queue.par_bridge().map(|(listing, claim)| {
             let checked = check_is_no_folder(listing, &picked);
-            (listing, checked.and_then(|()| unpacker.unpack(listing, claim.as_ref())))
+            (listing, checked.and_then(|()| unpacker.unpack(listing, claim)))
         });
         let mut results: Vec<_> = results.inspect(|_| bar.inc(1)).collect();
         results.sort_unstable_by_key(|(listing, _)| &listing.name);
@@ -78,6 +78,12 @@ impl Unpack {
         }
         Ok(Unpacked { failed: report.errors.len(), ..report })
     }
+}
+
+/// The entry that the file of `listing` is made from: its kept source, or else its own.
+fn entry_to_write(assets: &Assets, Listing { name, kind, .. }: &Listing) -> Option<Entry> {
+    let kept = (*kind != Kind::BYTES).then(|| assets.entry([name, SOURCE_PART].concat()).ok());
+    kept.flatten().or_else(|| assets.entry(name).ok())
 }
 
 /// A zip can use one name for a file and for a folder. The folder gets it, whichever comes first.
@@ -116,34 +122,31 @@ enum Written {
 /// What has started to load before its turn.
 enum Claim {
     File(Handle<Bytes>),
-    /// It is only held, so that `write_image` finds it loaded.
-    Image {
-        _held: Handle<Still>,
-    },
+    Image(Handle<Still>),
 }
 
 impl Unpacker {
     fn claim(&self, entry: &Entry) -> Option<Claim> {
-        let (name, kept) = (entry.name(), [entry.name(), sutler::SOURCE_PART].concat());
-        if entry.kind() == Kind::BYTES {
-            Some(Claim::File(self.assets.load(name)))
-        } else if entry.kind() == Texture::KIND && self.assets.entry(kept).is_err() {
-            Some(Claim::Image { _held: self.assets.load(name) })
-        } else {
-            None
+        match entry.kind() {
+            Kind::BYTES => Some(Claim::File(self.assets.load(entry.name()))),
+            Texture::KIND => Some(Claim::Image(self.assets.load(entry.name()))),
+            _ => None,
         }
     }
 
-    fn unpack(&self, listing: &Listing, claim: Option<&Claim>) -> Result<Written, Error> {
+    fn unpack(&self, listing: &Listing, claim: Option<Claim>) -> Result<Written, Error> {
         let Listing { name, kind, .. } = listing;
-        let len = if let Some(Claim::File(file)) = claim {
-            self.write(name, &file.wait()?)
+        let len = if let Some(claim) = claim {
+            match claim {
+                Claim::File(file) => self.write(name, &file.wait()?),
+                Claim::Image(still) => self.write_image(name, &still),
+            }
         } else if *kind == Kind::BYTES {
             self.copy(name, self.assets.stream(name)?)
-        } else if let Ok(kept) = self.assets.stream([name, sutler::SOURCE_PART].concat()) {
+        } else if let Ok(kept) = self.assets.stream([name, SOURCE_PART].concat()) {
             self.copy(name, kept)
         } else if *kind == Texture::KIND {
-            self.write_image(name)
+            self.write_image(name, &self.assets.load(name))
         } else if *kind == Animation::KIND {
             self.write_animation(name)
         } else if *kind == Kind::LEVEL {

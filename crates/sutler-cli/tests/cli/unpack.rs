@@ -53,3 +53,14 @@ fn a_link_in_the_folder_is_never_followed() {
     assert_eq!(report["failed"], 2);
     assert_eq!(files(&sandbox.path("elsewhere")), [("mine.txt".into(), b"mine".into())]);
 }
+
+#[test]
+fn a_kept_source_comes_back_byte_for_byte() {
+    let sandbox = Sandbox::with_example();
+    sandbox.write("assets/sutler.toml", "[[rule]]\nmatch = 'props/coin.png'\nkeep_source = true");
+    let original = [sandbox.read("assets/props/coin.png"), b"a trailer".into()].concat();
+    sandbox.write("assets/props/coin.png", &original);
+    sandbox.run("cook assets -o game.pack").succeeds();
+    sandbox.run("unpack game.pack -o out").succeeds();
+    assert!(sandbox.read("out/props/coin.png") == original);
+}

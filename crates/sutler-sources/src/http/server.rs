@@ -4,10 +4,11 @@ use std::{
     collections::{HashMap, VecDeque},
     hash::{BuildHasher, RandomState},
     sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
 };
 
 use sutler_pack::{Chunk, Entry, Place, codec::Method, hash::ContentId};
-use sutler_runtime::{Block, Error, Manager};
+use sutler_runtime::{Block, Error, ErrorKind, Manager};
 
 use super::protocol::{self, LONGEST_POLL, MAGIC, VERSION, put, rows, text};
 
@@ -17,6 +18,10 @@ const HELD_BYTES: usize = 512 << 20;
 const LARGEST_READ: usize = 4 << 20;
 /// A client that has missed more notices than this hears that anything may have changed.
 const REMEMBERED: usize = 1024;
+/// How many missing names get a hint in one period. Each takes a listing of all the sources, and a game
+/// that mounts the server over a pack misses thousands.
+const HINTS: u64 = 8;
+const HINT_PERIOD: Duration = Duration::from_secs(10);
 
 /// The heart of `sutler serve`, for any HTTP library to call from any number of threads.
 ///
@@ -26,6 +31,8 @@ pub struct Server {
     manager: Manager,
     held: Mutex<Held>,
     journal: Arc<Journal>,
+    /// When this period began, and how many names were missing in it.
+    hints: Mutex<(Instant, u64)>,
 }
 
 /// Blocks that were described lately, so that reading them cooks nothing again.
@@ -58,7 +65,8 @@ impl Server {
         let journal = Arc::new(Journal { run, notices: Mutex::default(), grown: Condvar::new() });
         let listener = Arc::downgrade(&journal);
         manager.listen(move |files| listener.upgrade().into_iter().for_each(|it| it.note(files)));
-        Self { manager: manager.clone(), held: Mutex::default(), journal }
+        let hints = Mutex::new((Instant::now(), 0));
+        Self { manager: manager.clone(), held: Mutex::default(), journal, hints }
     }
 
     /// The body of the reply to a request for `path`, or `None` if the protocol has no such request.
@@ -82,7 +90,7 @@ impl Server {
         for [name] in rows(request)? {
             match self.fetch(text(name)?) {
                 Ok((entry, blocks)) => put(&mut reply, [b"", as_sent(&entry, &blocks).record()]),
-                Err(error) => put_error(&mut reply, &error),
+                Err(error) => self.put_error(&mut reply, &error),
             }
         }
         Some(reply)
@@ -141,9 +149,27 @@ impl Server {
                     put(&mut reply, [listing.name.as_bytes(), listing.kind.as_str().as_bytes()]);
                 }
             }
-            Err(error) => put_error(&mut reply, &error),
+            Err(error) => self.put_error(&mut reply, &error),
         }
         reply
+    }
+
+    /// Only the cause is sent. The client names the resource and the source itself.
+    fn put_error(&self, reply: &mut Vec<u8>, error: &Error) {
+        let mut cause = error.reason().to_string();
+        if error.kind() == ErrorKind::Missing && self.may_hint() {
+            cause.extend(error.hint().map(|hint| format!("\n  {hint}")));
+        }
+        put(reply, [protocol::name_of(error.kind()).as_bytes(), cause.as_bytes()]);
+    }
+
+    fn may_hint(&self) -> bool {
+        let (since, count) = &mut *lock(&self.hints);
+        if since.elapsed() > HINT_PERIOD {
+            (*since, *count) = (Instant::now(), 0);
+        }
+        *count += 1;
+        *count <= HINTS
     }
 }
 
@@ -156,12 +182,6 @@ fn as_sent(entry: &Entry, blocks: &[Arc<Block>]) -> Entry {
         block.place = Place::default();
     }
     draft.finish().expect("its names are those of an entry")
-}
-
-/// Only the cause is sent. The client names the resource and the source itself.
-fn put_error(reply: &mut Vec<u8>, error: &Error) {
-    let (kind, cause) = (protocol::name_of(error.kind()), error.reason().to_string());
-    put(reply, [kind.as_bytes(), cause.as_bytes()]);
 }
 
 impl Journal {

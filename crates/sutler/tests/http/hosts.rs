@@ -190,7 +190,11 @@ fn https_takes_a_certificate_that_a_trusted_root_has_signed_and_no_way_back_to_h
     );
     let (url, trusting) =
         (format!("https://{}/game.pack", host.address), http().root_certificates(root.pem()));
-    game.load_from(&trusting, &url).unwrap();
+    // What came without TLS must not stand in for it.
+    let cached = trusting.clone().cache(game.path("cache"));
+    game.load_from(&cached, &Host::of(&game.path("")).url("game.pack")).unwrap();
+    game.load_from(&cached, &url).unwrap();
+    assert!(host.traffic().requests > 1);
     let error = open(&http(), &url).unwrap_err().to_string();
     assert!(error.contains(&url) && error.contains("certificate"), "{error}");
     let error = open(&trusting, &format!("{url}.old")).unwrap_err().to_string();

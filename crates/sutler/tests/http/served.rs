@@ -70,6 +70,14 @@ fn errors_have_the_kind_and_the_cause_that_they_have_on_the_server() {
 }
 
 #[test]
+fn a_flood_of_missing_names_is_not_searched_for_one_by_one() {
+    let host = serve(&in_memory(&[("hero.txt", "")]));
+    let assets = Assets::open(host.url("")).unwrap();
+    let has_hint = |_: &_| assets.entry("hera.txt").unwrap_err().to_string().contains("hero.txt");
+    assert!((1..100).contains(&(0..200).filter(has_hint).count()));
+}
+
+#[test]
 fn names_and_blocks_travel_in_batches() {
     let game = Game::new(0);
     let host = serve(&Assets::open(game.path("game.pack")).unwrap());

@@ -3,8 +3,8 @@
 use std::{io, num::NonZeroU32, time::Duration};
 
 use sutler::{
-    Animation, Area, Clip, Direction, Error, ErrorKind, Frame, ImageFile, Input, Kind, LoadError,
-    Resource, Slice, Texture, name,
+    Animation, Area, Clip, Direction, Error, ErrorKind, Frame, Handle, ImageFile, Input, Kind,
+    LoadError, Resource, Slice, Texture, name,
 };
 use toml::Value;
 
@@ -23,8 +23,8 @@ impl Resource for Still {
 
 impl Unpacker {
     /// Writes a texture, with its animation if it has one.
-    pub(super) fn write_image(&self, name: &str) -> Result<u64, Error> {
-        if let Still(Some(file)) = &*self.assets.load(name).wait()? {
+    pub(super) fn write_image(&self, name: &str, still: &Handle<Still>) -> Result<u64, Error> {
+        if let Still(Some(file)) = &*still.wait()? {
             return self.write(name, file);
         }
         match self.assets.load::<Animation>(name).wait() {
