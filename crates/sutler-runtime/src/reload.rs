@@ -22,7 +22,8 @@ pub struct Change {
 }
 
 impl Manager {
-    /// Looks again at the files called `names`, as [`watch`](Manager::watch) does for those that change.
+    /// Reloads what was loaded from the files called `names`, if it differs. Unlike [`watch`](Manager::watch),
+    /// this does not know which other files' cookers have read them.
     pub fn reload(&self, names: impl IntoIterator<Item: AsRef<str>>) {
         let keys = names.into_iter().map(|name| name_key(&slot_name(name.as_ref()))).collect();
         self.core().mounts.stack().rest();

@@ -238,7 +238,11 @@ impl Stack {
                 all.extend(listed);
             }
         }
-        name::nearest(wanted, all.iter().map(|listing| &*listing.name)).map(Into::into)
+        name::nearest(
+            wanted,
+            all.iter().map(|listing| &*listing.name).filter(|name| *name != wanted),
+        )
+        .map(Into::into)
     }
 
     /// Tells the sources that were asked for something that nothing is loading.

@@ -293,7 +293,7 @@ impl Planner {
             self.fail(root, Failure::NoRoom(lack));
             return true;
         }
-        self.work(root).claims.retain(|(_, claim)| !claim.waited);
+        self.work(root).claims.withdraw_all(|claim| claim.waited);
         self.effects.push(Effect::Refused(root, lack));
         self.marked.push_back(root);
         true

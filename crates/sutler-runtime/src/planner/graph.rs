@@ -51,12 +51,7 @@ impl Planner {
 
     /// How many prefetches want the node.
     pub(crate) fn wants(&self, id: Id) -> usize {
-        self.node(id)
-            .work
-            .iter()
-            .flat_map(|work| &work.claims)
-            .filter(|(_, claim)| !claim.pins)
-            .count()
+        self.node(id).work.as_ref().map_or(0, |work| work.claims.keys(|claim| !claim.pins).len())
     }
 
     /// The node and all that it needs, each once.

@@ -7,6 +7,7 @@
 //! marked node to the state that the facts call for, and marks its neighbours in turn. Nothing recurses.
 
 mod admit;
+mod claims;
 mod evict;
 mod graph;
 mod idle;
@@ -221,15 +222,13 @@ impl Planner {
 
     /// Adds or replaces the claim called `key`, or with `None` withdraws it.
     pub(crate) fn set_claim(&mut self, id: Id, key: u32, claim: Option<Claim>) {
-        let claims = &mut self.work(id).claims;
-        let old =
-            claims.iter().position(|(other, _)| *other == key).map(|at| claims.swap_remove(at).1);
+        let old = self.work(id).claims.set(key, None);
         if let Some(deadline) = old.and_then(|old| old.deadline) {
             self.deadlines.remove(&(deadline, id, key));
         }
         if let Some(claim) = claim {
             self.forgive(id);
-            self.work(id).claims.push((key, claim));
+            self.work(id).claims.set(key, Some(claim));
             self.deadlines
                 .extend(claim.deadline.filter(|_| !claim.only_keeps).map(|due| (due, id, key)));
         }
@@ -238,13 +237,7 @@ impl Planner {
 
     /// The claim called `key`.
     pub(crate) fn claim(&self, id: Id, key: u32) -> Option<Claim> {
-        self.node(id)
-            .work
-            .as_ref()?
-            .claims
-            .iter()
-            .find(|(other, _)| *other == key)
-            .map(|(_, claim)| *claim)
+        self.node(id).work.as_ref()?.claims.get(key)
     }
 
     /// Wants the node until it is ready. A failure stays, so that asking every frame tries only once.
@@ -462,7 +455,7 @@ impl Planner {
     /// Makes the node absent: unloads its value, cancels its load or forgets its failure.
     fn clear(&mut self, id: Id) {
         if let Some(work) = &mut self.node_mut(id).work {
-            work.claims.retain(|(_, claim)| !claim.only_keeps);
+            work.claims.withdraw_all(|claim| claim.only_keeps);
         }
         let leaving = self.leave(id);
         self.effects.push(Effect::Cleared(id, leaving));

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use sutler_pack::hash::ContentId;
 
-use super::urgency::{NO_FAMILY, Urgency};
+use super::{
+    claims::Claims,
+    urgency::{NO_FAMILY, Urgency},
+};
 use crate::memory::{MAIN, PoolId};
 
 /// A node's number, which is also its slot's.
@@ -155,7 +158,7 @@ const UNIT: u64 = 16;
 /// The rest of a node, there only while it is loading, has claims or has edges.
 pub(super) struct Work {
     pub(super) urgency: Urgency,
-    pub(super) claims: Vec<(u32, Claim)>,
+    pub(super) claims: Claims,
     pub(super) once: bool,
     /// Unadmitted nodes that need it, most urgent first.
     pub(super) wanted_by: BTreeSet<(Urgency, Id)>,
@@ -183,7 +186,7 @@ impl Default for Work {
     fn default() -> Self {
         Self {
             urgency: Urgency::NONE,
-            claims: Vec::new(),
+            claims: Claims::default(),
             once: false,
             wanted_by: BTreeSet::new(),
             needs: Vec::new(),

@@ -111,7 +111,7 @@ impl Planner {
         for &id in ids {
             if !self.is_stand_in(id) {
                 self.node_mut(id).holders += 1;
-                self.work(id).claims.push((STAND_IN, Claim { waited: true, ..Claim::PIN }));
+                self.work(id).claims.set(STAND_IN, Some(Claim { waited: true, ..Claim::PIN }));
             }
         }
         self.settle_marked();
@@ -124,7 +124,7 @@ impl Planner {
     /// Lets go of a stand-in, which leaves as soon as no other needs it.
     pub(crate) fn drop_stand_in(&mut self, id: Id) {
         self.node_mut(id).holders -= 1;
-        self.work(id).claims.retain(|(key, _)| *key != STAND_IN);
+        self.work(id).claims.set(STAND_IN, None);
         if self.node(id).holders == 0 { self.restart(id) } else { self.destroy(id) }
     }
 

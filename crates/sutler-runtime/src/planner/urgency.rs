@@ -25,7 +25,7 @@ impl Urgency {
     /// Of a node that is pinned and nothing more.
     pub(super) const PINNED: Self = Self::of_claim(Claim::PIN, 0, NO_FAMILY);
 
-    const fn of_claim(claim: Claim, horizon: u64, family: u32) -> Self {
+    pub(super) const fn of_claim(claim: Claim, horizon: u64, family: u32) -> Self {
         const NEVER: u64 = u64::MAX >> 3;
         let rank = (i32::MAX.abs_diff(claim.priority) as u128) << 1 | !claim.pins as u128;
         let order = match claim.deadline {
@@ -42,10 +42,10 @@ impl Urgency {
     pub(super) fn of(work: &Work, pinned: bool, horizon: u64) -> Self {
         let mut urgency = Self::inherited(work).map_or(Self::NONE, |(urgency, _)| urgency);
         let mut plain_pin = pinned;
-        for (_, claim) in &work.claims {
+        work.claims.for_each_decisive(|claim| {
             plain_pin &= !claim.pins || claim.waited;
-            urgency = urgency.min(Self::of_claim(*claim, horizon, work.family));
-        }
+            urgency = urgency.min(Self::of_claim(claim, horizon, work.family));
+        });
         if plain_pin || work.once {
             urgency = urgency.min(Self::of_claim(Claim::PIN, horizon, work.family));
         }
