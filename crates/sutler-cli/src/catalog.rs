@@ -41,7 +41,7 @@ pub(crate) struct Catalog {
 
 impl Inspected {
     pub(crate) fn open(cli: &Cli, path: &Path) -> Result<Self, Error> {
-        Self::of(cli.open(cli.builder(false), &[path])?, path)
+        Self::of(cli.open(cli.builder(false), [path])?, path)
     }
 
     /// As [`Inspected::open`], but all that a host has comes from the host, and none from the cache.

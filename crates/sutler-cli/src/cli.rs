@@ -1,8 +1,8 @@
 //! The program: its cookers and types, and the way from arguments to an exit status.
 
-use std::{env, ffi::OsString, path::Path, process::ExitCode};
+use std::{env, ffi::OsString, process::ExitCode};
 
-use sutler::{Assets, Builder, Cooker, Error, Manager, Recipe, Resource};
+use sutler::{Assets, Builder, Cooker, Error, Manager, Overlay, Recipe, Resource};
 
 use crate::arguments::Arguments;
 
@@ -61,13 +61,13 @@ impl Cli {
         Assets::builder().recipe(self.recipe(raw)).idle_cache(0)
     }
 
-    /// Mounts `paths` on `builder`, and registers the types.
+    /// Mounts `sources` on `builder`, and registers the types.
     pub(crate) fn open(
         &self,
         builder: Builder,
-        paths: &[impl AsRef<Path>],
+        sources: impl IntoIterator<Item: Into<Overlay>>,
     ) -> Result<Assets, Error> {
-        let assets = paths.iter().fold(builder, Builder::mount).build()?;
+        let assets = sources.into_iter().fold(builder, Builder::mount).build()?;
         self.registrations.iter().for_each(|register| register(&assets));
         Ok(assets)
     }

@@ -14,7 +14,10 @@ use std::{
 };
 
 use serde::Serialize;
-use sutler::{Error, source::Server};
+use sutler::{
+    Error, Overlay,
+    source::{Pipe, Server},
+};
 use tiny_http::{Header, Method, Request, Response};
 
 use self::guard::Guard;
@@ -48,7 +51,13 @@ impl Serve {
     }
 
     fn serve(&self, cli: &Cli, json: bool) -> Result<Infallible, Error> {
-        let assets = cli.open(cli.builder(false), &self.sources)?;
+        // Any client may ask for anything again, so all of a stream is kept.
+        let overlay = |path: &PathBuf| match Pipe::is_at(path) {
+            true => Pipe::open(path).map(|pipe| Overlay::source(pipe.keep_read(u64::MAX))),
+            false => Ok(Overlay::new(path)),
+        };
+        let sources: Vec<_> = self.sources.iter().map(overlay).collect::<Result<_, _>>()?;
+        let assets = cli.open(cli.builder(false), sources)?;
         let (server, (listener, address)) = (Server::new(&assets), self.listen()?);
         let mut started = Started::at(address);
         started.warnings.extend(assets.watch().err().map(|error| error.to_string()));

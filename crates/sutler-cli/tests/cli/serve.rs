@@ -1,9 +1,10 @@
 //! `sutler serve`, and the other commands on its URL.
 
 use std::{
+    fs::File,
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
-    process::{Child, Stdio},
+    process::{Child, Command, Stdio},
     thread,
     time::Instant,
 };
@@ -20,7 +21,10 @@ struct Serving {
 
 impl Serving {
     fn start(sandbox: &Sandbox, arguments: &str) -> Self {
-        let mut command = sandbox.command(SUTLER, &format!("serve --json {arguments}"));
+        Self::of(&mut sandbox.command(SUTLER, &format!("serve --json {arguments}")))
+    }
+
+    fn of(command: &mut Command) -> Self {
         let (mut child, mut line) =
             (command.stdout(Stdio::piped()).spawn().unwrap(), String::new());
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
@@ -65,6 +69,18 @@ fn every_command_gets_from_the_url_what_it_gets_from_the_source() {
         sandbox.run(&format!("why {url} props/coin.png")).succeeds();
         sandbox.run(&format!("unpack {url} -o {out}")).succeeds();
         assert_eq!(files(&sandbox.path(out)), files(&sandbox.path("expected")));
+    }
+}
+
+#[test]
+fn a_stream_is_served_any_number_of_times() {
+    let sandbox = Sandbox::new();
+    sandbox.write_noise(40, 200_000);
+    sandbox.run("cook assets -o game.pack").succeeds();
+    let pack = File::open(sandbox.path("game.pack")).unwrap();
+    let serving = Serving::of(sandbox.command(SUTLER, "serve - --json --port 0").stdin(pack));
+    for _ in 0..2 {
+        assert_eq!(sandbox.json(&format!("load {}", serving.url))["loaded"], 40);
     }
 }
 
