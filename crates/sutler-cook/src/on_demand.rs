@@ -15,6 +15,7 @@ use sutler_pack::{
     BlockDraft, Entry, EntryDraft, Glob, Kind, Lifetime,
     codec::{MAX_CHUNK, Shape},
     hash::ContentId,
+    index::BLOCK_ALIGN,
     name,
 };
 use sutler_runtime::{Block, Description, ErrorKind, Fetched, Found, Listing, LoadError, Memory};
@@ -32,6 +33,8 @@ use crate::{
 const FILE_EFFORT: u64 = 32 << 10;
 /// How many times longer a quick cooker takes for a byte than a pack does.
 const COOK_EFFORT: u64 = 4;
+/// What a cook's buffers may take beyond their lengths.
+const ROUNDING: u64 = 2 * BLOCK_ALIGN;
 /// How many bytes of files with parts stay cooked, beside the latest such file.
 const RECENT_BYTES: u64 = 8 << 20;
 /// How long they stay between bursts of loads, for a game that asks for one part after another.
@@ -76,8 +79,27 @@ impl Kitchen {
         self.watched.strong_count() > 0
     }
 
+    /// The file that `wanted` means, or the file and the variant of it.
+    fn origin(&self, wanted: &str) -> Result<Option<(FileInfo, Option<&'static str>)>, LoadError> {
+        if let Some(file) = self.project.find(wanted)? {
+            return Ok(Some((file, None)));
+        }
+        let Some(at) = wanted.rfind('#') else { return Ok(None) };
+        Ok(self.file_before(wanted, at)?.and_then(|file| {
+            let variant = self.project.variant(&file.name, &wanted[at..])?;
+            Some((file, Some(variant)))
+        }))
+    }
+
+    /// The file that `wanted` names before the `#` that is `at`.
+    fn file_before(&self, wanted: &str, at: usize) -> Result<Option<FileInfo>, LoadError> {
+        let file = &wanted[..at];
+        let is_name = name::normalize(file).is_ok_and(|name| name == file);
+        if is_name { self.project.find(file) } else { Ok(None) }
+    }
+
     pub(crate) fn find(&self, wanted: &str) -> Result<Option<Found>, LoadError> {
-        let Some(file) = self.project.find(wanted)? else {
+        let Some((file, variant)) = self.origin(wanted)? else {
             let part = self.with_part(wanted, |entry, _| Ok(entry.clone()))?;
             return Ok(part.map(|entry| Found::new(Description::Exact(entry))));
         };
@@ -97,13 +119,18 @@ impl Kitchen {
         let head = &mut head[..opened.size.min(AnyCooker::HEAD_LEN as u64) as usize];
         opened.reader.read_exact(head).map_err(|error| LoadError::new(ErrorKind::Source, error))?;
         let size = cooker.estimate(head, file.size)?;
-        let description = Description::Estimated { name: file.name, kind: cooker.kind, size };
+        let (name, scratch) = match variant {
+            None => (file.name, file.size),
+            // It is likely to be made from the plain form, and the two are then in memory together.
+            Some(variant) => (format!("{}#{variant}", file.name), file.size.saturating_add(size)),
+        };
+        let description = Description::Estimated { name, kind: cooker.kind, size };
         let effort = if cooker.quick {
             size.saturating_mul(COOK_EFFORT).saturating_add(FILE_EFFORT)
         } else {
             Found::ALONE
         };
-        let scratch = file.size.saturating_add(16);
+        let scratch = scratch.saturating_add(ROUNDING);
         Ok(Some(Found { position, effort, scratch, ..Found::new(description) }))
     }
 
@@ -114,11 +141,8 @@ impl Kitchen {
         then: impl FnOnce(&Entry, &[Block]) -> Result<T, LoadError>,
     ) -> Result<Option<T>, LoadError> {
         for (at, _) in wanted.rmatch_indices('#') {
-            let (file, part) = wanted.split_at(at);
-            if !name::normalize(file).is_ok_and(|name| name == file) {
-                continue;
-            }
-            let Some(file) = self.project.find(file)? else { continue };
+            let Some(file) = self.file_before(wanted, at)? else { continue };
+            let part = &wanted[at..];
             let wanted = [&file.name, part].concat();
             let recent = self.cooked(file, part);
             let parts = recent
@@ -197,15 +221,17 @@ impl Kitchen {
             return Ok(Fetched { entry: None, blocks: blocks.ok_or_else(changed)? });
         }
         let (memory, purges) = (RefCell::new(memory), self.purges.load(Relaxed));
-        let mut parts = self.cook(found.name(), None, &|len| memory.borrow_mut().buffer(len))?;
+        let origin = if found.name().contains('#') { self.origin(found.name())? } else { None };
+        let (name, variant) = origin.as_ref().map_or((found.name(), None), |it| (&it.0.name, it.1));
+        let mut parts = self.cook(name, variant, &|len| memory.borrow_mut().buffer(len))?;
         if parts.len() > 1
-            && let Some(file) = self.project.find(found.name())?
+            && let Some(file) = self.project.find(name)?
         {
             let copy = |(entry, blocks): &(Entry, Vec<Block>)| {
                 (entry.clone(), blocks.iter().map(|block| block.to_vec().into()).collect())
             };
             // The place comes first, so that a purge either removes it or is seen here.
-            let place = self.place(file, None);
+            let place = self.place(file, variant);
             if self.purges.load(Relaxed) == purges {
                 let _ = place.parts.set(Ok(parts.iter().map(copy).collect()));
             }

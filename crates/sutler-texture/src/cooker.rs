@@ -34,9 +34,10 @@ fn entry(layout: Layout, pixels: Block) -> Cooked {
     Cooked::new().kind(Texture::KIND).header(header).block_as(pixels, shape, Lifetime::Kept)
 }
 
-fn trimmed(job: &Job<'_>, image: &EncodedImage<'_>) -> Result<Cooked, LoadError> {
-    let whole = image.to_rgba8()?;
-    let region = Region::new(image.rect().width, &whole).trimmed();
+fn trimmed(job: &Job<'_>, layout: Layout) -> Result<Cooked, LoadError> {
+    let (image, mut room) =
+        (EncodedImage::new(job.bytes(), layout.area())?, job.buffer(layout.len())?);
+    let region = Region::new(layout.width, image.decode_rgba8(&mut room)?).trimmed();
     let region = region.ok_or("it is fully transparent, so trimming leaves nothing")?;
     let mut pixels = job.buffer(region.rect().area() as usize * 4)?;
     region.copy_to(&mut pixels);
@@ -58,7 +59,7 @@ impl Cooker for TextureCooker {
         let max_pixels = job.setting("max_pixels")?.unwrap_or(MAX_PIXELS);
         let layout = image.checked(file.len() as u64, max_pixels)?;
         if job.variant().is_some() {
-            return trimmed(job, &EncodedImage::new(file, max_pixels)?);
+            return trimmed(job, layout);
         }
         let decode = || {
             let mut pixels = job.buffer(layout.len())?;

@@ -75,11 +75,19 @@ impl<'a> EncodedImage<'a> {
     /// Decodes it to RGBA8. A deeper sample gives its high byte.
     pub fn to_rgba8(&self) -> Result<Vec<u8>, LoadError> {
         let mut pixels = vec![0; self.image.header.layout.len()];
-        (self.image.decode)(self.file, &mut pixels)?;
-        Ok(match self.format() {
-            Format::Rgba8 => pixels,
-            Format::Rgba16 => pixels.as_chunks().0.iter().map(|[_, high]| *high).collect(),
-        })
+        let len = self.decode_rgba8(&mut pixels)?.len();
+        pixels.truncate(len);
+        Ok(pixels)
+    }
+
+    /// Decodes it into `room`, which is as long as its pixels in their own format, and gives the RGBA8.
+    pub(crate) fn decode_rgba8<'r>(&self, room: &'r mut [u8]) -> Result<&'r [u8], LoadError> {
+        (self.image.decode)(self.file, room)?;
+        let len = self.rect().area() as usize * 4;
+        if self.format() == Format::Rgba16 {
+            (0..len).for_each(|at| room[at] = room[2 * at + 1]);
+        }
+        Ok(&room[..len])
     }
 }
 

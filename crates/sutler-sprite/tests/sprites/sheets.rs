@@ -122,6 +122,14 @@ fn a_folder_plays_frames_that_are_far_more_than_its_budget() {
 }
 
 #[test]
+fn a_folder_counts_both_forms_of_a_file_that_it_trims() {
+    let game = numbered(&[noise(0, [300, 300], 10)], [300, 300]);
+    let assets = game.folder(Some(2 << 20));
+    assets.load::<Texture>("0.png#trimmed").wait().unwrap();
+    assert!(assets.stats().pools[0].peak >= (300 * 300 + 280 * 280) * 4);
+}
+
+#[test]
 fn a_still_image_is_an_animation_of_one_frame() {
     let played = Game::new().png("a.png", ".a b.").play("a.png");
     assert_eq!((played.art(), played.sheets()), (vec![".a b.".into()], vec!["a.png"]));

@@ -98,6 +98,22 @@ fn a_variant_ships_if_an_entry_names_it_and_leaves_the_plain_name_alone() {
 }
 
 #[test]
+fn a_folder_cooks_a_variant_only_once_the_budget_has_admitted_it() {
+    let project = Project::new(&[("a.note", &format!("fail cooked\n{}", "a".repeat(1 << 20)))]);
+    let builder = sutler::Assets::builder().recipe(recipe()).mount(project.root());
+    let assets = builder.budget(1 << 19).build().unwrap();
+    let [file, variant] = ["a.note", "A.note#Loud"].map(|name| error_of(&assets, name).kind());
+    assert!(variant == file && file != Invalid, "{variant:?}");
+}
+
+#[test]
+fn a_real_file_wins_over_a_variant() {
+    let project = Project::new(&[("a.note", "a"), ("a.note#loud", "file"), ("b#c.note", "b")]);
+    project.write("d.note", "need b#c.note#loud");
+    project.expect(&[("a.note#loud", Ok("bytes:file")), ("b#c.note#loud", Ok("note:B"))]);
+}
+
+#[test]
 fn a_real_file_wins_over_a_part() {
     let project = Project::new(&[
         ("C#4.wav", "file"),
