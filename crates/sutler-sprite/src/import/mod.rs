@@ -34,6 +34,7 @@ pub struct AnimationCooker;
 impl Cooker for AnimationCooker {
     const KIND: Kind = Animation::KIND;
     const EXTENSIONS: &[&str] = &["anim.toml", "gif", "aseprite", "ase"];
+    const VERSION: u32 = 2;
     const SETTINGS: &[&str] = &[
         "atlas",
         "fps",
@@ -64,6 +65,8 @@ impl Cooker for AnimationCooker {
                     [] => "it is empty",
                     [0x89, b'P', b'N', b'G', ..] => "it is a PNG under another extension",
                     [0xFF, 0xD8, ..] => "it is a JPEG under another extension",
+                    _ if file.starts_with(b"*3DSMAX") => "it is a 3ds Max scene",
+                    _ if file.starts_with(b"ASEF") => "it is a file of Adobe's swatches",
                     _ if file.starts_with(b"version https://git-lfs") => "it is a Git LFS pointer",
                     _ => "it is not a GIF or an Aseprite file",
                 };

@@ -100,6 +100,22 @@ fn cels_may_be_off_the_canvas_linked_or_absent() {
 }
 
 #[test]
+fn a_linked_cel_has_a_place_of_its_own() {
+    let first = [layer("a", VISIBLE, IMAGE, 0, 255), cel(0, [0; 3], "a")];
+    let file = file(32, &[&first, &[any_cel(0, [2, 1, 0], 1, &[&words(&[0])])]]);
+    assert_eq!(play(&file, ""), ["a... ....", ".... ..a."]);
+}
+
+#[test]
+fn a_frame_with_no_duration_has_the_speed_of_the_header() {
+    const SPEED: usize = 18;
+    const FIRST_DURATION: usize = 128 + 8;
+    let mut file = file(32, &[&[], &[]]);
+    (file[SPEED], file[FIRST_DURATION]) = (40, 0);
+    assert_eq!(Game::new().file("a.ase", file).play("a.ase").millis(), [40, 70]);
+}
+
+#[test]
 fn a_cel_with_a_z_index_passes_other_layers() {
     let layers = [layer("a", VISIBLE, IMAGE, 0, 255), layer("b", VISIBLE, IMAGE, 0, 255)];
     let cels = |z| [cel(0, [0, 0, z], "aa"), cel(1, [1, 0, 0], "bb")];

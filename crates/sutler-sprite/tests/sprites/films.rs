@@ -103,7 +103,8 @@ fn a_size_beyond_a_limit_is_refused_before_its_memory_is_taken() {
 
 #[test]
 fn another_file_is_told_how_to_ship() {
-    Game::new().file("a.ase", "*3DSMAX_ASCIIEXPORT").refuses("a.ase", "`raw = true`");
+    let scene = Game::new().file("a.ase", "*3DSMAX_ASCIIEXPORT");
+    scene.refuses("a.ase", "it is a 3ds Max scene; a rule with `raw = true`");
     Game::new().png("a.gif", "a").refuses("a.gif", "it is a PNG under another extension");
 }
 

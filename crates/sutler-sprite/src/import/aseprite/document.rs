@@ -117,6 +117,8 @@ impl<'a> Document<'a> {
             let mut next = || read(&mut body, "a frame", word);
             let (old_count, millis, _) = (next()?, next()?, next()?);
             let count = read(&mut body, "a frame", dword)?;
+            #[expect(deprecated, reason = "old files have no other duration")]
+            let millis = if millis == 0 { header.speed } else { millis };
             let mut frame = Frame { millis, ..Frame::default() };
             for _ in 0..if count == 0 { old_count.into() } else { count } {
                 let (kind, chunk) = record(&mut body)?;

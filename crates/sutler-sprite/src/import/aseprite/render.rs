@@ -85,7 +85,7 @@ impl<'a> Renderer<'a> {
                 let at = |x, y| flat.as_chunks().0[y * width as usize + x];
                 self.paint(&mut canvas, layer, u8::MAX, Area { x: 0, y: 0, width, height }, at)?;
             } else {
-                self.cel(&mut canvas, layer, self.followed(&frame.cels[index])?)?;
+                self.cel(&mut canvas, layer, &frame.cels[index])?;
             }
         }
         Ok(canvas)
@@ -103,9 +103,11 @@ impl<'a> Renderer<'a> {
         &mut self,
         canvas: &mut [u8],
         layer: &Layer<'_>,
-        cel: &Cel<'_>,
+        cel: &'a Cel<'a>,
     ) -> Result<(), LoadError> {
+        // A link has a place and an opacity of its own.
         let (x, y, opacity) = (cel.chunk.x.into(), cel.chunk.y.into(), cel.chunk.opacity);
+        let cel = self.followed(cel)?;
         match cel.chunk.content {
             CelContent::Image(ref image) => {
                 let own = Area { x, y, width: image.width.into(), height: image.height.into() };
