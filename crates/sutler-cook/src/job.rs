@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use sutler_pack::{Glob, name};
 use sutler_runtime::{Block, Buffer, ErrorKind, LoadError};
 
-use crate::{observation::Observation, project::Project, rules::Settings};
+use crate::{listed::Picked, observation::Observation, project::Project, rules::Settings};
 
 /// A hash that the cache trusts to tell inputs apart.
 pub(crate) type Digest = [u8; 32];
@@ -183,10 +183,19 @@ impl Job<'_> {
 
     /// References from the root to the files that ship and that a [`Glob`] picks, sorted.
     pub fn glob(&self, pattern: &str) -> Result<Vec<String>, LoadError> {
+        Ok(self.picked(pattern)?.shipped.iter().map(|name| format!("/{name}")).collect())
+    }
+
+    /// As [`Job::glob`], of the files that a rule skips and that [`Job::read`] can read.
+    pub fn glob_skipped(&self, pattern: &str) -> Result<Vec<String>, LoadError> {
+        Ok(self.picked(pattern)?.skipped.iter().map(|name| format!("/{name}")).collect())
+    }
+
+    fn picked(&self, pattern: &str) -> Result<Picked, LoadError> {
         let pattern = self.bench.resolve(&escaped_start(self.bench, pattern))?;
         let names = self.bench.project.shipped_names(&Glob::new(&pattern)?)?;
         self.bench.observe(|| Observation::Glob(pattern, digest(names.join("\0"))));
-        Ok(names.iter().map(|name| format!("/{name}")).collect())
+        Ok(names)
     }
 }
 

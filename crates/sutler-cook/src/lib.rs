@@ -7,6 +7,7 @@ mod cooking;
 mod job;
 mod left_out;
 mod level;
+mod listed;
 mod names;
 mod observation;
 mod on_demand;

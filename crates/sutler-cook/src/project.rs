@@ -15,7 +15,7 @@ use crate::{
     Cookers, LeftOut,
     cooker::AnyCooker,
     job::{Digest, digest},
-    names::Names,
+    listed::{self, Listed, Picked},
     rules::{CONFIG, Rules, Settings},
 };
 
@@ -39,8 +39,8 @@ pub(crate) struct Project {
     pub(crate) rules: Arc<Rules>,
     /// Names that the cook writes to, with all that continues them after a `.` or a `/`.
     pub(crate) outputs: Vec<String>,
-    /// The names that ship, while a cook, a burst of loads or a watch goes on.
-    listed: RwLock<Option<Names>>,
+    /// What globs are answered from, while a cook, a burst of loads or a watch goes on.
+    listed: RwLock<Option<Listed>>,
 }
 
 /// What is in a project, sorted by name.
@@ -48,12 +48,6 @@ pub(crate) struct Project {
 pub(crate) struct Survey {
     pub(crate) shipped: Vec<FileInfo>,
     pub(crate) left_out: Vec<(FileInfo, LeftOut)>,
-}
-
-impl Survey {
-    fn names(&self) -> Names {
-        Names::new(self.shipped.iter().filter(|file| is_loadable(file)).map(|file| &*file.name))
-    }
 }
 
 /// Whether a file that is not left out can be asked for. A cook reports any other as broken.
@@ -207,33 +201,49 @@ impl Project {
 
     /// Answers globs from `survey` until [`Project::forget_names`].
     pub(crate) fn remember_names(&self, survey: &Survey) {
-        *self.listed() = Some(survey.names());
+        *self.listed() = Some(Listed::new("", survey));
     }
 
     pub(crate) fn forget_names(&self) {
         *self.listed() = None;
     }
 
-    /// Looks again at whether each of `names` ships, and gives those that were remembered wrongly.
+    /// Looks again at each of `names`, and gives those that were remembered wrongly.
     pub(crate) fn update_names<'a>(&self, names: &'a [String]) -> Vec<&'a str> {
         let Some(listed) = &mut *self.listed() else { return Vec::new() };
-        let ships = |name| matches!(self.find(name), Ok(Some(file)) if file.name == name && is_loadable(&file));
-        names.iter().map(String::as_str).filter(|name| listed.set(name, ships(name))).collect()
+        let is_news = |name: &&str| {
+            let candidates = self.files.candidates(name).unwrap_or_default();
+            let file = candidates.iter().find(|file| file.name == *name);
+            listed.set(name, file.map(|file| (file, self.left_out(file))))
+        };
+        names.iter().map(String::as_str).filter(is_news).collect()
     }
 
-    fn listed(&self) -> RwLockWriteGuard<'_, Option<Names>> {
+    fn listed(&self) -> RwLockWriteGuard<'_, Option<Listed>> {
         self.listed.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn shipped_names(&self, glob: &Glob) -> Result<Vec<String>, LoadError> {
-        if let Some(names) = &*self.listed.read().unwrap_or_else(PoisonError::into_inner) {
-            return Ok(names.picked_by(glob));
+    /// What `glob` picks of the names that ship, and of those that would but for a rule.
+    pub(crate) fn shipped_names(&self, glob: &Glob) -> Result<Picked, LoadError> {
+        let pick = |listed: &Option<Listed>| listed.as_ref()?.picked_by(glob);
+        if let Some(picked) = pick(&self.listed.read().unwrap_or_else(PoisonError::into_inner)) {
+            return Ok(picked);
         }
         // The survey is under the lock, or it could undo an update.
-        Ok(match &mut *self.listed() {
-            Some(names) => names.picked_by(glob),
-            none => none.insert(self.survey()?.names()).picked_by(glob),
-        })
+        let mut listed = self.listed();
+        if let Some(picked) = pick(&listed) {
+            return Ok(picked);
+        }
+        let folder = listed::folder_for(glob, listed.as_ref());
+        let survey = self.survey_where(|other| {
+            let other = name::fold(other);
+            other.starts_with(folder) || folder.starts_with(&*other)
+        })?;
+        match &mut *listed {
+            Some(listed) => listed.widen(folder, &survey),
+            none => *none = Some(Listed::new(folder, &survey)),
+        }
+        Ok(pick(&listed).expect("its folder is listed"))
     }
 
     /// The settings of the file or emitted source called `name`, and its cooker if it has one.

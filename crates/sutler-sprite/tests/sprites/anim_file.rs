@@ -105,6 +105,24 @@ fn a_file_that_a_rule_skips_can_still_be_named() {
 }
 
 #[test]
+fn frames_that_a_rule_skips_play_as_before_and_ship_only_on_pages() {
+    for (skipped, shipped) in
+        [("**/*.png", &[][..]), ("**/walk-2.png", &["elf/Walk-1.PNG", "elf/walk-10.png"])]
+    {
+        let game = elf("frames = 'walk-*.png'").rule(skipped, "skip = true");
+        assert_eq!(game.play(NAME).art(), ["a.. ...", "... .b.", "... ..c"]);
+        let listed = game.pack().unwrap().list("**/*.png").unwrap();
+        assert_eq!(listed.iter().map(|it| &it.name).collect::<Vec<_>>(), shipped);
+    }
+}
+
+#[test]
+fn a_glob_picks_no_hidden_file_even_if_a_rule_skips_it() {
+    let game = elf("frames = '*.png'").file("elf/._walk-2.png", "").rule("**/*.png", "skip = true");
+    assert_eq!(game.play(NAME).frames.len(), 3);
+}
+
+#[test]
 fn a_rate_must_be_finite_and_above_zero() {
     for rate in ["0", "-12", "inf", "nan", "-0.0"] {
         let why = "a rate must be a finite number above zero";

@@ -5,6 +5,7 @@
 mod cache;
 mod edges;
 mod failures;
+mod globs;
 mod layout;
 mod left_out;
 mod levels;

@@ -25,6 +25,7 @@ impl<const VERSION: u32> Cooker for Notes<VERSION> {
                 "include" => text += str::from_utf8(&job.read(argument)?)?,
                 "try" => text += if job.read(argument).is_ok() { "there" } else { "absent" },
                 "glob" => text += &job.glob(argument)?.join(" "),
+                "skipped" => text += &job.glob_skipped(argument)?.join(" "),
                 "find" => text += job.find(argument)?.as_deref().unwrap_or("nothing"),
                 "name" => text += &job.name(),
                 "target" => text += job.target().unwrap_or("any"),

@@ -60,6 +60,33 @@ fn a_glob_follows_which_files_there_are_and_not_what_is_in_them() {
 }
 
 #[test]
+fn globs_in_other_folders_and_of_skipped_files_are_followed_too() {
+    let files = [
+        ("sutler.toml", "[[rule]]\nmatch = '**/*.txt'\nskip = true"),
+        ("a.note", "skipped art/elf/*"),
+        ("b.note", "skipped art/orc/*"),
+        ("art/elf/1.txt", "1"),
+        ("art/orc/1.txt", "1"),
+    ];
+    let game = Game::new(&files, &["a.note", "b.note"]);
+    game.write("art/elf/2.txt", "2");
+    game.is_told(&["a.note"]);
+    assert_eq!(game.text("a.note"), "/art/elf/1.txt /art/elf/2.txt");
+
+    fs::remove_file(game.path("art/orc/1.txt")).unwrap();
+    game.is_told(&["b.note"]);
+    assert_eq!(game.text("b.note"), "");
+}
+
+#[test]
+fn a_variant_is_cooked_once_for_each_change_to_its_file() {
+    let game = Game::new(&[("a.note", "old")], &["a.note#loud"]);
+    game.write("a.note", "new");
+    game.is_told(&["a.note"]);
+    assert_eq!((game.text("a.note#loud"), game.cooked()), ("NEW".into(), vec!["a.note".into()]));
+}
+
+#[test]
 fn parts_and_variants_follow_what_their_file_includes() {
     let files = [("a.note", "source p.note include b.psd\ninclude b.psd"), ("b.psd", "old")];
     let game = Game::new(&files, &["a.note#p.note", "a.note#loud"]);

@@ -122,16 +122,21 @@ fn expand(job: &Job<'_>, pattern: &str) -> Result<Vec<(String, bool)>, LoadError
     if let Some(found) = if is_folder { None } else { job.find(pattern)? } {
         return Ok(vec![(found, true)]);
     }
-    let mut picked = job.glob(&if is_folder { format!("{pattern}/**") } else { pattern.into() })?;
-    picked.retain(|it| TextureCooker::EXTENSIONS.iter().any(|end| name::has_extension(it, end)));
-    picked.sort_by_cached_key(|name| natural::key(name));
+    let glob = if is_folder { format!("{pattern}/**") } else { pattern.into() };
+    // Skipping a file decides whether it ships by itself, and never what an animation shows.
+    let skipped = job.glob_skipped(&glob)?.into_iter().map(|name| (name, false));
+    let shipped = job.glob(&glob)?.into_iter().map(|name| (name, true));
+    let is_image =
+        |it: &str| TextureCooker::EXTENSIONS.iter().any(|end| name::has_extension(it, end));
+    let mut picked: Vec<_> = shipped.chain(skipped).filter(|(name, _)| is_image(name)).collect();
+    picked.sort_by_cached_key(|(name, _)| natural::key(name));
     match picked.is_empty() {
         true if is_folder || Glob::is_pattern(pattern) => {
-            Err(format!("\"{pattern}\" matches no PNG or JPEG file that ships").into())
+            Err(format!("\"{pattern}\" matches no PNG or JPEG file").into())
         }
-        // A file that a rule skips, or a mistake that reading it reports.
+        // A skipped file with another extension, or a mistake that reading it reports.
         true => Ok(vec![(pattern.into(), false)]),
-        false => Ok(picked.into_iter().map(|name| (name, true)).collect()),
+        false => Ok(picked),
     }
 }
 
