@@ -119,6 +119,11 @@ impl<'a> Draft<'a> {
         pivot: [f32; 2],
         cels: impl IntoIterator<Item = Cel>,
     ) -> Result<(), LoadError> {
+        if !pivot.iter().all(|it| it.is_finite()) {
+            return Err(
+                format!("the pivot of its frame {} is not finite", self.frames.len()).into()
+            );
+        }
         let place = |Cel { image, at }| {
             let (rect, offset) = visible_part(self.images[image].rect, at, self.size)?;
             Some(Placed { sheet: image, rect, offset })
@@ -238,7 +243,7 @@ impl<'a> Draft<'a> {
                 }
                 Source::Pixels(pixels) => {
                     let part = TextureCooker::entry(row.size[0], row.size[1], pixels);
-                    cooked.refers([format!("#sheet/{at}")]).part(format!("sheet/{at}"), part)
+                    cooked.refers([format!("#sheet-{at}")]).part(format!("sheet-{at}"), part)
                 }
             };
         }

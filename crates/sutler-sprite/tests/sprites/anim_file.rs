@@ -138,6 +138,7 @@ fn a_mistake_is_named() {
         ("frames = ['run-*.png']", "\"run-*.png\" matches no PNG or JPEG file"),
         ("frames = ['run.png']", "\"elf/run.png\""),
         ("frames = ['walk-notes.txt']", "its image \"elf/walk-notes.txt\""),
+        ("frames = '*.png'\npivot = [nan, 0]", "the pivot of its frame 0 is not finite"),
         ("frames = []", "its `frames` are empty"),
         ("fps = 3", "missing field `frames`"),
         ("\nFPS = 3", "line 2: unknown key `FPS`; the nearest known key is `fps`"),

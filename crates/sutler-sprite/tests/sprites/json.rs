@@ -55,6 +55,7 @@ fn timed_frames_keep_their_order_tags_and_slices() {
 fn a_mistake_is_named() {
     for (json, why) in [
         ("[1", "it is not the JSON of an Aseprite or TexturePacker sheet"),
+        (r#"{"frames": [{$0, "anchor": {"x": 3e38, "y": 0}}]}"#, "is not finite"),
         (r#"{"speed": 3}"#, "it has no frames"),
         (r#"{"frames": [{$0}], "meta": {"image": "t.png"}}"#, "\"art/t.png\""),
         (

@@ -97,7 +97,7 @@ fn a_large_frame_is_its_own_file_or_that_file_trimmed() {
     let frames = [noise(0, [300, 300], 0), noise(1, [300, 300], 10), noise(2, [300, 300], 140)];
     let played = numbered(&frames, [300, 300]).play(NAME);
     assert!(played.frames == frames);
-    assert_eq!(played.sheets(), ["0.png", "1.png#trimmed", "a.anim.toml#sheet/2"]);
+    assert_eq!(played.sheets(), ["0.png", "1.png#trimmed", "a.anim.toml#sheet-2"]);
     assert_eq!(played.animation.sheets()[1].bytes(), 280 * 280 * 4);
 }
 

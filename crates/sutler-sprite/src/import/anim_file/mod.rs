@@ -83,7 +83,7 @@ fn plan(
     let mut planned = Vec::new();
     for OrName(FrameEntry { file: pattern, images, ms, pivot }) in &file.frames.0 {
         let duration = ms.map_or(default_duration, |ms| ms.0);
-        let frame = |uses| Planned { duration, pivot: pivot.unwrap_or(file.pivot).0, uses };
+        let frame = |uses| Planned { duration, pivot: pivot.unwrap_or(file.pivot), uses };
         match pattern {
             Some(_) if !images.0.is_empty() => {
                 return Err("a frame has both `file` and `images`; put the file in `images`".into());

@@ -24,7 +24,7 @@ pub(super) struct File {
     pub(super) fps: Option<Rate>,
     pub(super) size: Option<[u32; 2]>,
     #[serde(default)]
-    pub(super) pivot: Pivot,
+    pub(super) pivot: [f32; 2],
     #[serde(default)]
     pub(super) mode: Mode,
     pub(super) repeat: Option<NonZeroU32>,
@@ -42,7 +42,7 @@ pub(super) struct FrameEntry {
     #[serde(default)]
     pub(super) images: List<OrName<ImageEntry>>,
     pub(super) ms: Option<Millis>,
-    pub(super) pivot: Option<Pivot>,
+    pub(super) pivot: Option<[f32; 2]>,
 }
 
 #[derive(Deserialize)]
@@ -83,10 +83,6 @@ pub(super) struct SliceEntry {
     center: Option<(i32, i32, u32, u32)>,
     pivot: Option<[i32; 2]>,
 }
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(try_from = "[f32; 2]")]
-pub(super) struct Pivot(pub(super) [f32; 2]);
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(try_from = "String")]
@@ -173,13 +169,5 @@ impl From<String> for FrameEntry {
 impl From<String> for ImageEntry {
     fn from(file: String) -> Self {
         Self { file, at: [0; 2], rect: None }
-    }
-}
-
-impl TryFrom<[f32; 2]> for Pivot {
-    type Error = &'static str;
-
-    fn try_from(point: [f32; 2]) -> Result<Self, Self::Error> {
-        point.iter().all(|it| it.is_finite()).then_some(Self(point)).ok_or("a pivot must be finite")
     }
 }
