@@ -193,7 +193,7 @@ impl Job<'_> {
 
     fn picked(&self, pattern: &str) -> Result<Picked, LoadError> {
         let pattern = self.bench.resolve(&escaped_start(self.bench, pattern))?;
-        let names = self.bench.project.shipped_names(&Glob::new(&pattern)?)?;
+        let names = self.bench.project.picked(&Glob::new(&pattern)?)?;
         self.bench.observe(|| Observation::Glob(pattern, digest(names.join("\0"))));
         Ok(names)
     }

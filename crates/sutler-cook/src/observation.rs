@@ -32,8 +32,7 @@ impl Observation {
             Self::Lookup(name, found) => project.shipped_name(name).is_ok_and(|now| now == *found),
             Self::Content(name, then) => content(project, name) == Some(*then),
             Self::Glob(pattern, then) => {
-                let names =
-                    Glob::new(pattern).ok().and_then(|glob| project.shipped_names(&glob).ok());
+                let names = Glob::new(pattern).ok().and_then(|glob| project.picked(&glob).ok());
                 names.is_some_and(|names| digest(names.join("\0")) == *then)
             }
             Self::Recipe(name, then) => project.treatment_digest(name) == *then,

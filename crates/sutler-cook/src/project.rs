@@ -224,7 +224,7 @@ impl Project {
     }
 
     /// What `glob` picks of the names that ship, and of those that would but for a rule.
-    pub(crate) fn shipped_names(&self, glob: &Glob) -> Result<Picked, LoadError> {
+    pub(crate) fn picked(&self, glob: &Glob) -> Result<Picked, LoadError> {
         let pick = |listed: &Option<Listed>| listed.as_ref()?.picked_by(glob);
         if let Some(picked) = pick(&self.listed.read().unwrap_or_else(PoisonError::into_inner)) {
             return Ok(picked);

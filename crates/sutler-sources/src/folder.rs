@@ -40,7 +40,7 @@ pub struct Folder {
 impl Folder {
     /// Opens the folder at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let label = path.as_ref().display().to_string();
+        let label = crate::without_secrets(&path.as_ref().to_string_lossy());
         match path.as_ref().canonicalize().and_then(|root| fs::read_dir(&root).map(|_| root)) {
             Ok(root) => Ok(Self { root, label, plain: Arc::default(), listings: Mutex::default() }),
             Err(error) => Err(Error::new(
