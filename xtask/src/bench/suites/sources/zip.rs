@@ -23,12 +23,10 @@ pub(super) fn figures() -> Result<Vec<Figure>> {
     let names = Names::generated("million", 1_000_000)?;
     let one = Names::new("one-in-a-million", [names.list[500_000].clone()])?;
     let zip = Input::generated_zip("million", &names).only(&one);
-    figures.push(figure(
-        "a zip of a million entries: open and read one".into(),
-        "bytes",
-        &zip,
-        1.0,
-    ));
+    // PhysFS does not open it in nine minutes.
+    let peers = [ASSETS_MANAGER, ZIP_CRATE].map(|peer| peer.trial("bytes", &zip));
+    let name = "a zip of a million entries: open and read one";
+    figures.push(Figure::new(name, &SUTLER_RAW.trial("bytes", &zip), Faster(1.0), &peers));
     Ok(figures)
 }
 
