@@ -8,15 +8,11 @@ use std::{
 use sutler_pack::Glob;
 use sutler_runtime::{
     Block, Crew, Error, Fetched, Found, Listing, LoadError, Memory, Notify, Source, Task, Watching,
+    lock,
 };
 use sutler_sources::Files;
 
-use crate::{
-    Recipe,
-    on_demand::Kitchen,
-    project::Project,
-    watch::{Watched, lock},
-};
+use crate::{Recipe, on_demand::Kitchen, project::Project, watch::Watched};
 
 /// A source that cooks files as they are asked for. It gives the values and the errors that a pack of
 /// the same files would.

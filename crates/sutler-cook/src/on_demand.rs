@@ -18,7 +18,9 @@ use sutler_pack::{
     index::BLOCK_ALIGN,
     name,
 };
-use sutler_runtime::{Block, Description, ErrorKind, Fetched, Found, Listing, LoadError, Memory};
+use sutler_runtime::{
+    Block, Description, ErrorKind, Fetched, Found, Listing, LoadError, Memory, lock,
+};
 use sutler_sources::{FileInfo, Oddity};
 
 use crate::{
@@ -26,7 +28,7 @@ use crate::{
     job::{Allocate, Bench, uncounted},
     product::Product,
     project::{Project, is_loadable},
-    watch::{Watched, lock},
+    watch::Watched,
 };
 
 /// Opening a file takes about as long as decoding this many bytes of a pack.

@@ -9,12 +9,13 @@ use std::{
     ops::Range,
     path::{Path, PathBuf},
     process,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::SystemTime,
 };
 
 use foldhash::HashMap;
 use sutler_pack::hash::ContentId;
+use sutler_runtime::lock;
 
 use crate::FileRanges;
 
@@ -71,7 +72,7 @@ impl DiskCache {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn scoped(&self, key: ContentId) -> ContentId {

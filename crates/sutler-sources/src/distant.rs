@@ -4,7 +4,7 @@ use std::{
     cmp::Reverse,
     future::poll_fn,
     ops::Range,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, PoisonError},
     task::Poll,
 };
 
@@ -14,7 +14,7 @@ use sutler_pack::{
     hash::ContentId,
     index::BLOCK_ALIGN,
 };
-use sutler_runtime::{Block, Buffer, Charge, Description, Found, LoadError, Memory, Task};
+use sutler_runtime::{Block, Buffer, Charge, Description, Found, LoadError, Memory, Task, lock};
 
 use crate::{DiskCache, pack::failed};
 
@@ -157,10 +157,6 @@ struct Progress {
     failures: Vec<(usize, LoadError)>,
     /// A segment that could not be had, so that it is not waited for again and again.
     broken: Option<(u16, LoadError)>,
-}
-
-fn lock(progress: &Mutex<Progress>) -> MutexGuard<'_, Progress> {
-    progress.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Decodes every chunk, and gives the errors of those that fail. It fails as a whole for lack of memory.

@@ -5,13 +5,13 @@ use std::{
     future::ready,
     io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, OnceLock},
     time::SystemTime,
 };
 
 use memmap2::Mmap;
 use sutler_pack::hash::ContentId;
-use sutler_runtime::{ErrorKind, LoadError, Mapping, Task, Watching};
+use sutler_runtime::{ErrorKind, LoadError, Mapping, Task, Watching, lock};
 
 use crate::{Ranges, TakeRanges, stamp, watch_file};
 
@@ -97,7 +97,7 @@ impl Ranges for FileRanges {
         let (path, label, taken) =
             (self.path.clone(), self.label.clone(), Mutex::new(self.version));
         watch_file(&self.path, move |outcome| {
-            let mut taken = taken.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut taken = lock(&taken);
             let open =
                 |()| Self::open(&path).map_err(|error| LoadError::new(ErrorKind::Source, error));
             match outcome.and_then(open) {

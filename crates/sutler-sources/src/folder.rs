@@ -12,7 +12,7 @@ use std::{
 
 use foldhash::{HashMap, HashSet};
 use sutler_pack::{hash::ContentId, name};
-use sutler_runtime::{Error, LoadError};
+use sutler_runtime::{Error, LoadError, lock};
 
 use crate::{
     FileChange, FileInfo, Files, Oddity, OpenFile, Watch, Watcher,
@@ -89,7 +89,7 @@ impl Folder {
             return Ok(Arc::default());
         };
         let now = stamp(&metadata).filter(|_| has_settled(&metadata));
-        let listings = || self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let listings = || lock(&self.listings);
         if let Some((_, listing)) = listings().get(path).filter(|(then, _)| Some(*then) == now) {
             return Ok(listing.clone());
         }

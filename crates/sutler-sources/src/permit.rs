@@ -7,6 +7,8 @@ use std::{
     sync::{Condvar, Mutex, PoisonError},
 };
 
+use sutler_runtime::lock;
+
 /// For the whole process, as the system's own limit is.
 const MOST_OPEN: usize = 12;
 
@@ -19,7 +21,7 @@ pub(crate) struct Permit(());
 
 impl Permit {
     pub(crate) fn take() -> Self {
-        let mut counts = COUNTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counts = lock(&COUNTS);
         counts.1 += 1;
         let waited = RETURNED.wait_while(counts, |(taken, _)| *taken == MOST_OPEN);
         let mut counts = waited.unwrap_or_else(PoisonError::into_inner);
@@ -30,7 +32,7 @@ impl Permit {
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        let mut counts = COUNTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counts = lock(&COUNTS);
         counts.0 -= 1;
         if counts.1 > 0 {
             RETURNED.notify_one();

@@ -5,12 +5,12 @@ use std::{
     future::poll_fn,
     io,
     ops::Range,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     task::{Poll, Waker},
     time::Duration,
 };
 
-use sutler_runtime::{Clock, Task};
+use sutler_runtime::{Clock, Task, lock};
 
 use crate::Ranges;
 
@@ -68,7 +68,7 @@ impl SimulatedDisk {
     }
 
     fn disk(&self) -> MutexGuard<'_, Disk> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     /// The same bytes, as if they were on this disk. Open them with [`Pack::lazy`](crate::Pack::lazy).

@@ -9,11 +9,11 @@ use std::{
     },
 };
 
-use sutler_runtime::{Error, atomic};
+use sutler_runtime::{Error, atomic, lock};
 use sutler_sources::{FileChange, FileInfo, Watcher};
 
 use super::{Cook, CookError, CookReport, cache::Cache, outputs, write};
-use crate::{project::Project, watch::lock};
+use crate::project::Project;
 
 /// Passes on the changes that could bear on the pack.
 struct Sieve {

@@ -20,7 +20,7 @@ use std::{
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
-use sutler_runtime::block_on;
+use sutler_runtime::{block_on, lock};
 use sutler_sources::{FileRanges, Ranges};
 use tempfile::{NamedTempFile, TempDir, TempPath};
 
@@ -112,7 +112,7 @@ impl Cache {
     }
 
     fn bundles(&self) -> MutexGuard<'_, Bundles> {
-        self.bundles.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.bundles)
     }
 
     fn turn(&self, bundle: BundleId) -> MutexGuard<'_, ()> {

@@ -5,6 +5,8 @@ use std::{
     sync::{Condvar, Mutex, MutexGuard, PoisonError},
 };
 
+use sutler_runtime::lock;
+
 /// The cooks that are running take this much at most, but for one of them.
 const LIMIT: u64 = 1 << 30;
 
@@ -23,7 +25,7 @@ struct State {
 
 impl Memory {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn when(&self, ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sutler_runtime::{Crew, Error, LoadError, Notice, Notify, Watching};
+use sutler_runtime::{Crew, Error, LoadError, Notice, Notify, Watching, lock};
 use sutler_sources::{FileChange, FileInfo, Watch, Watcher};
 
 use self::readers::Readers;
@@ -46,10 +46,6 @@ struct State {
 
 /// How a cook ended, and what it looked at. One that ran out of memory says nothing of its file.
 pub(crate) type Attempt<T> = (Result<T, LoadError>, Option<BTreeSet<Observation>>);
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The files' watch keeps this, so it must not keep that watch.
 struct Ear(Arc<Current>, Weak<Watched>);

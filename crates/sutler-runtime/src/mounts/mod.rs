@@ -13,7 +13,7 @@ pub(crate) use self::{
     stack::{Layer, LayerId, Located, Stack},
     table::Mounts,
 };
-use crate::{Error, ErrorKind, LoadError, Manager, Source, sync::lock_std, wait::block_on_source};
+use crate::{Error, ErrorKind, LoadError, Manager, Source, lock, wait::block_on_source};
 
 /// Names a mounted source. Dropping it does nothing.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -100,6 +100,6 @@ impl Manager {
     /// Calls `listener`, from any thread, with the files that a source says have changed, loaded or not.
     /// `None` means that any may have. A game wants [`changes`](Manager::changes) instead.
     pub fn listen(&self, listener: impl Fn(Option<&[String]>) + Send + Sync + 'static) {
-        lock_std(&self.core().mounts.listeners).push(Arc::new(listener));
+        lock(&self.core().mounts.listeners).push(Arc::new(listener));
     }
 }

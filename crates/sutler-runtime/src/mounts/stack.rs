@@ -188,7 +188,7 @@ impl Stack {
         let (layer, asked) = (&self.layers[place], open.iter().map(|at| names[*at]));
         let replies = layer.ask().describe(&asked.collect::<Vec<_>>()).await;
         assert_eq!(replies.len(), open.len(), "a source answers for every name");
-        let mut served = layer.served.as_ref().map(crate::sync::lock_std);
+        let mut served = layer.served.as_ref().map(crate::lock);
         for (&at, reply) in open.iter().zip(replies) {
             let Some(reply) = reply.transpose() else { continue };
             if let Some(served) = &mut served {

@@ -16,7 +16,7 @@ use super::{Layer, LayerId, Stack};
 use crate::{
     Error, Notice, Source, Watching,
     engine::{Core, Touched},
-    sync::lock_std,
+    lock,
     wait::block_on_source,
 };
 
@@ -59,7 +59,7 @@ impl Mounts {
 
     /// Stops watching.
     pub(crate) fn close(&self) {
-        let watched = mem::take(&mut *lock_std(&self.watched));
+        let watched = mem::take(&mut *lock(&self.watched));
         drop(watched);
     }
 }
@@ -67,7 +67,7 @@ impl Mounts {
 impl Core {
     /// Changes the layers, and indexes those that call for it.
     fn restack<R>(&self, change: impl FnOnce(&mut Vec<Arc<Layer>>, &mut u32) -> R) -> R {
-        let (mut next_mount, old) = (lock_std(&self.mounts.next_mount), self.mounts.stack());
+        let (mut next_mount, old) = (lock(&self.mounts.next_mount), self.mounts.stack());
         let mut layers = old.layers.to_vec();
         let result = change(&mut layers, &mut next_mount);
         for layer in layers.iter().skip(1).filter(|_| layers.len() > ASKED_IN_TURN) {
@@ -117,11 +117,11 @@ impl Core {
             layers.extract_if(.., |layer| layer.id.mount == mount).next()
         };
         let Some(layer) = self.restack(remove) else { return false };
-        let watching = lock_std(&self.mounts.watched).remove(&mount);
+        let watching = lock(&self.mounts.watched).remove(&mount);
         drop(watching);
         self.mounts.stack().keys.write().remove_all(mount);
         // Its folder may be gone by now, so listing it would not do.
-        let served = layer.served.as_ref().map(|served| lock_std(served).drain().collect());
+        let served = layer.served.as_ref().map(|served| lock(served).drain().collect());
         self.lock().suspect(served.map_or(Touched::All, Touched::Mount));
         self.tell_listeners(None);
         true
@@ -133,7 +133,7 @@ impl Core {
             let id = LayerId { mount, edition: layer.id.edition + 1 };
             let new = Layer::new(id, source, layer.served.is_none());
             if let Some((new, old)) = new.served.as_ref().zip(layer.served.as_ref()) {
-                lock_std(new).extend(&*lock_std(old));
+                lock(new).extend(&*lock(old));
             }
             Some((mem::replace(layer, new.clone()), new))
         });
@@ -182,7 +182,7 @@ impl Core {
     /// Watches `layer`, if watching is on and it is not watched yet.
     fn watch(self: &Arc<Self>, layer: &Layer) -> Result<(), Error> {
         let (core, mount) = (Arc::downgrade(self), layer.id.mount);
-        let mut watched = lock_std(&self.mounts.watched);
+        let mut watched = lock(&self.mounts.watched);
         if !self.mounts.is_watched() || watched.contains_key(&mount) {
             return Ok(());
         }
@@ -228,7 +228,7 @@ impl Core {
     }
 
     fn tell_listeners(&self, files: Option<&[String]>) {
-        let listeners = lock_std(&self.mounts.listeners).clone();
+        let listeners = lock(&self.mounts.listeners).clone();
         listeners.iter().for_each(|listener| listener(files));
     }
 }

@@ -12,7 +12,7 @@ use super::{
     heirs::Heirs,
     state::{AnyState, StateType},
 };
-use crate::{LoadError, engine::Core};
+use crate::{LoadError, engine::Core, lock};
 
 /// The state of a changed block.
 #[derive(Clone)]
@@ -42,7 +42,7 @@ pub(super) struct Lease {
 // A game's code can panic under the first two locks, but only before anything has been changed.
 impl Store {
     pub(super) fn cells(&self) -> MutexGuard<'_, Cells> {
-        self.cells.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.cells)
     }
 
     pub(super) fn changed(&self) -> RwLockReadGuard<'_, Changed> {

@@ -4,7 +4,7 @@ use std::{
     any::Any,
     cell::Cell,
     fmt, ptr,
-    sync::{Arc, MutexGuard, PoisonError},
+    sync::{Arc, MutexGuard},
 };
 
 use foldhash::HashMap;
@@ -16,6 +16,7 @@ use super::{
     store::{Held, Lease, Store},
 };
 use crate::Manager;
+use crate::lock;
 
 thread_local! {
     static HAS_TURN: Cell<bool> = const { Cell::new(false) };
@@ -34,7 +35,7 @@ impl<'a> Turn<'a> {
             "saved state was changed or restored inside another change; \
              to change several blocks, make one `transaction` and `edit` each"
         );
-        Self { _guard: store.turn.lock().unwrap_or_else(PoisonError::into_inner) }
+        Self { _guard: lock(&store.turn) }
     }
 }
 

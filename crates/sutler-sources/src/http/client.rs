@@ -3,14 +3,14 @@
 use std::{
     io,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     thread,
     time::{Duration, Instant},
 };
 
-use sutler_runtime::Task;
+use sutler_runtime::{Task, lock};
 use ureq::{
     Agent, Body, Proxy,
     http::{Request, Response, header},
@@ -205,7 +205,7 @@ impl Session {
     }
 
     fn gave_up(&self) -> MutexGuard<'_, Option<(Instant, String)>> {
-        self.gave_up.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.gave_up)
     }
 
     /// A reply of success or 416, and the URL that gave it after any redirects.

@@ -3,9 +3,10 @@
 use std::{
     io::{Cursor, Read},
     ops::Range,
-    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Mutex, OnceLock},
 };
 
+use sutler_runtime::lock;
 use ureq::{
     Body,
     http::{Response, header},
@@ -26,10 +27,6 @@ pub(super) struct Hosted {
     pub(super) size: OnceLock<u64>,
     /// Set once the host has shown that it has no ranges.
     copy: Mutex<Option<Copy>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Hosted {

@@ -4,12 +4,12 @@ use std::{
     future::ready,
     io, mem,
     ops::Range,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use foldhash::HashMap;
 use sutler_pack::Size;
-use sutler_runtime::{Task, block_on};
+use sutler_runtime::{Task, block_on, lock};
 
 use super::{client::Client, hosted::Hosted, url::Url};
 use crate::{DiskCache, Ranges};
@@ -110,7 +110,7 @@ impl Ranges for HttpRanges {
         let beside = |url: &Url| url.followed_by(suffix).map_err(io::Error::other);
         let mut urls = vec![beside(self.file.url())?, beside(&self.file.found_at())?];
         urls.dedup_by(|a, b| a.uri == b.uri);
-        let mut segments = self.segments.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut segments = lock(&self.segments);
         let file = segments.entry(suffix.into()).or_insert_with(|| Arc::new(Hosted::new(urls)));
         Ok(Box::new(Self::new(self.client.clone(), file.clone())))
     }

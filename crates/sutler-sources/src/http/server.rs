@@ -3,12 +3,12 @@
 use std::{
     collections::{HashMap, VecDeque},
     hash::{BuildHasher, RandomState},
-    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Condvar, Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
 use sutler_pack::{Chunk, Entry, Place, codec::Method, hash::ContentId};
-use sutler_runtime::{Block, Error, ErrorKind, Manager};
+use sutler_runtime::{Block, Error, ErrorKind, Manager, lock};
 
 use super::protocol::{self, LONGEST_POLL, MAGIC, VERSION, put, rows, text};
 
@@ -49,10 +49,6 @@ struct Journal {
     /// How many notices there have been, and the last of them.
     notices: Mutex<(usize, VecDeque<Option<Vec<String>>>)>,
     grown: Condvar,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Server {

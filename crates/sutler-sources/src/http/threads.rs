@@ -8,6 +8,7 @@ use std::{
 };
 
 use async_task::{Runnable, Task};
+use sutler_runtime::lock;
 
 /// A thread ends once it has had nothing to do for this long.
 const IDLE: Duration = Duration::from_secs(2);
@@ -32,7 +33,7 @@ impl Threads {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Runs `work` in its turn, unless the result has been dropped by then.

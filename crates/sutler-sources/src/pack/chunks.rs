@@ -1,12 +1,12 @@
 //! Checks and decodes chunks, a window at a time, on as many threads as are free.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use sutler_pack::{
     BlockInfo, Chunk,
     codec::{self, Method, Shape},
 };
-use sutler_runtime::{Block, Buffer, Crew, LoadError, Memory, Piece};
+use sutler_runtime::{Block, Buffer, Crew, LoadError, Memory, Piece, lock};
 
 use super::{failed, segments::Segment};
 
@@ -191,7 +191,7 @@ pub(super) async fn read_block(
 
 /// The next window, and how many are left after it.
 fn take(remaining: &Remaining) -> Option<(usize, (Piece, Window))> {
-    let mut remaining = remaining.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut remaining = lock(remaining);
     remaining.pop().map(|next| (remaining.len(), next))
 }
 

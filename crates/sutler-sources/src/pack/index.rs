@@ -2,7 +2,7 @@
 
 use std::{
     ops::Range,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
 };
 
 use foldhash::HashMap;
@@ -12,7 +12,7 @@ use sutler_pack::{
     index::{Directory, Header, Page},
     name,
 };
-use sutler_runtime::{ErrorKind, LoadError};
+use sutler_runtime::{ErrorKind, LoadError, lock};
 
 use super::{failed, remote};
 use crate::{
@@ -108,7 +108,7 @@ impl Index {
     }
 
     fn cache(&self) -> MutexGuard<'_, HashMap<usize, Page>> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.cache)
     }
 
     /// The `wanted` pages of a large index, from the cache or else in as few reads as is sensible.

@@ -34,6 +34,14 @@ pub(crate) fn failed(cause: impl Into<Box<dyn error::Error + Send + Sync>>) -> L
     LoadError::new(ErrorKind::Source, cause)
 }
 
+/// The error of a source that could not be opened.
+pub(crate) fn cannot_open(
+    label: &str,
+    cause: impl Into<Box<dyn error::Error + Send + Sync>>,
+) -> Error {
+    Error::new("open", label, failed(cause))
+}
+
 impl Pack {
     /// The default of [`Pack::with_largest_block`].
     pub const LARGEST_BLOCK: u64 = 16 << 30;

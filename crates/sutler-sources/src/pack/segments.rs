@@ -2,11 +2,11 @@
 
 use std::{
     io,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use sutler_pack::{BlockInfo, FormatError};
-use sutler_runtime::{LoadError, Mapping};
+use sutler_runtime::{LoadError, Mapping, lock};
 
 use super::{failed, index::Index};
 use crate::Ranges;
@@ -39,7 +39,7 @@ impl Segments {
     }
 
     fn open(&self) -> MutexGuard<'_, Vec<(u16, Segment)>> {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.open)
     }
 
     /// The segment that `block` is in.

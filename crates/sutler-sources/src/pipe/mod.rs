@@ -9,7 +9,6 @@ mod tcp;
 
 use std::{
     cell::RefCell,
-    error,
     fs::File,
     io::{self, IsTerminal, Read},
     panic::{self, AssertUnwindSafe},
@@ -34,7 +33,7 @@ use self::{
 };
 use crate::{
     Pack,
-    pack::{checked_len, failed},
+    pack::{cannot_open, checked_len, failed},
     without_secrets,
 };
 
@@ -50,10 +49,6 @@ pub struct Pipe {
     pump: Arc<Pump>,
     largest_block: u64,
     _connection: Option<Connection>,
-}
-
-fn cannot_open(label: &str, cause: impl Into<Box<dyn error::Error + Send + Sync>>) -> Error {
-    Error::new("open", label, failed(cause))
 }
 
 impl Pipe {

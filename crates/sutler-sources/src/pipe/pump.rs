@@ -11,7 +11,7 @@ use std::{
 };
 
 use sutler_pack::{Entry, Size};
-use sutler_runtime::{LoadError, Memory};
+use sutler_runtime::{LoadError, Memory, lock};
 
 use super::{
     flow::{AHEAD, Flow, Step},
@@ -44,7 +44,7 @@ impl Pump {
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn rouse(&self, state: &mut State) {

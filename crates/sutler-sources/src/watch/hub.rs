@@ -5,7 +5,7 @@ use std::{
     panic::{self, AssertUnwindSafe},
     path::Path,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError, Weak,
+        Arc, Mutex, Weak,
         mpsc::{self, Receiver, RecvTimeoutError, Sender},
     },
     thread,
@@ -14,7 +14,7 @@ use std::{
 
 use foldhash::HashMap;
 use notify::Event;
-use sutler_runtime::LoadError;
+use sutler_runtime::{LoadError, lock};
 
 use super::{
     FileChange, Scope, Watch, Watcher,
@@ -41,10 +41,6 @@ struct Hub {
 struct Subscription {
     hub: Arc<Mutex<Hub>>,
     id: TreeId,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Watches the absolute `path`, which for a folder must have no link in it.

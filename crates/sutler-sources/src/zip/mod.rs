@@ -14,7 +14,7 @@ use std::{
 };
 
 use sutler_pack::{Size, hash::ContentId};
-use sutler_runtime::{Error, ErrorKind, LoadError};
+use sutler_runtime::{Error, LoadError};
 
 use self::{
     archive::Archive,
@@ -25,7 +25,7 @@ use self::{
 };
 use crate::{
     FileChange, FileInfo, FileRanges, Files, LentFile, Oddity, OpenFile, Ranges, Watch, Watcher,
-    folder::has_settled, stamp, without_secrets,
+    folder::has_settled, pack::cannot_open, stamp, without_secrets,
 };
 
 /// A zip archive. Opening it reads only its directory, and an entry that is damaged or refused does
@@ -150,10 +150,6 @@ impl Zip {
             ),
         })
     }
-}
-
-fn cannot_open(label: &str, error: io::Error) -> Error {
-    Error::new("open", label, LoadError::new(ErrorKind::Source, error))
 }
 
 /// The error of one entry.

@@ -5,10 +5,11 @@ use std::{
     io::{self, Read, Seek, SeekFrom},
     mem,
     ops::{Deref, Range},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
 };
 
 use rawzip::CompressionMethod;
+use sutler_runtime::lock;
 use zlib_rs::{Inflate, InflateFlush, Status};
 
 use super::{
@@ -45,7 +46,7 @@ impl Shared {
     }
 
     fn paused(&self) -> MutexGuard<'_, Vec<(u64, Progress)>> {
-        self.paused.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.paused)
     }
 }
 
